@@ -55,7 +55,7 @@ ferry_status ferry__select(ferry_copy *copy, const struct vector *ranges, bool i
 
 ferry_status ferry__copy_move(ferry_copy *copy, const struct device_scope *scope, enum movement movement,
                               const struct selection *selection, struct findings *findings) {
-    const struct move move = {movement, scope, &copy->plan, translator_of(copy), &copy->baseline, findings};
+    const struct move move = {movement, scope, &copy->plan, translator_of(copy), &copy->baseline, .findings = findings};
     pthread_mutex_unlock(&copy->lock);
     const ferry_status status = selection ? ferry__pack_selection(&move, selection) : ferry__pack_plan(&move);
     pthread_mutex_lock(&copy->lock);

@@ -2,8 +2,8 @@
 #include "copy/inventory.h"
 #include "diagnose/forgotten.h"
 #include "diagnose/verify.h"
+#include "pack/early.h"
 #include "placement/address_order.h"
-#include "plan/walk_order.h"
 
 #include <stdlib.h>
 
@@ -26,13 +26,9 @@ static void free_copy(ferry_copy *copy) {
     free(copy);
 }
 
-static ferry_status take_first_segment(ferry_copy *copy, const struct device_scope *scope, size_t bytes) {
-    bytes = round_up(bytes, MIN_ALIGNMENT);
-    const ferry_status status =
-        ferry__block_take(scope->device, &scope->saved, bytes, copy->alignment, &copy->binding.block);
-    copy->segments.all[0] = (struct segment){copy->binding.block, .bytes = bytes};
-    copy->segments.count = 1;
-    return status;
+static void return_segments(ferry_copy *copy, const struct device_scope *scope) {
+    struct segments *segments = &copy->segments;
+    while (segments->count) ferry__segment_return(segments, --segments->count, scope->device, &scope->saved);
 }
 
 static bool place_arrays(struct layout *layout, const struct map *map) {
@@ -47,7 +43,8 @@ static bool place_arrays(struct layout *layout, const struct map *map) {
 static ferry_status place_inventory(ferry_copy *copy, const struct device_scope *scope, struct inventory *inventory) {
     struct map *map = &inventory->map;
     copy->alignment = (size_t)1 << map->granule_log2;
-    const ferry_status status = take_first_segment(copy, scope, map->device_bytes);
+    const ferry_status status =
+        ferry__segments_add(&copy->segments, scope->device, &scope->saved, map->device_bytes, copy->alignment);
     if (status != FERRY_OK) return status;
     SWAP(struct vector, copy->directory.layout.far_bases, map->far_bases);
     SWAP(struct vector, copy->anchors, inventory->anchors);
@@ -73,17 +70,33 @@ static ferry_status place_in_address_order(ferry_copy *copy, const struct device
     return status;
 }
 
-/* The walk in address order meets any mistake again, and has the map to name it. */
-static ferry_status place(ferry_copy *copy, const struct device_scope *scope) {
+static bool add_planned_segments(ferry_copy *copy, const struct device_scope *scope) {
+    struct segments *segments = &copy->segments;
+    while (segments->count < copy->plan.segment_count)
+        if (ferry__segments_add(segments, scope->device, &scope->saved, copy->plan.ends[segments->count],
+                                MIN_ALIGNMENT) != FERRY_OK)
+            return false;
+    return true;
+}
+
+/* The walk in address order meets any mistake again, and has the map to name it. It also needs the least memory. */
+static ferry_status place(ferry_copy *copy, struct move *move, bool keeps_baseline) {
+    const struct device_scope *scope = move->scope;
     struct walk_result result;
     struct fault fault = {0};
-    const bool is_planned =
-        ferry__plan_in_walk_order(&copy->plan, &copy->shape, &result, &copy->graph, copy->root_places, &fault);
+    struct early_upload early;
+    ferry__early_start(&early, move, &copy->segments);
+    early.sender.fewest_pointers = keeps_baseline ? SIZE_MAX : CHEAP_POINTERS;
+    const bool is_planned = ferry__plan_in_walk_order(&copy->plan, &copy->shape, &result, &copy->graph,
+                                                      copy->root_places, &early.sender, &fault);
+    const ferry_status status = ferry__early_end(&early);
     copy->objects = result.objects;
     copy->unreadable = result.unreadable;
     copy->has_length_arrays = result.has_length_arrays;
     ferry__walk_result_free(&result);
-    if (is_planned) return take_first_segment(copy, scope, copy->plan.ends[0]);
+    move->has_sent_chunks = copy->segments.count > 0;
+    if (status != FERRY_OK || (is_planned && add_planned_segments(copy, scope))) return status;
+    return_segments(copy, scope);
     ferry__plan_free(&copy->plan);
     ferry__shape_log_free(&copy->shape);
     return place_in_address_order(copy, scope);
@@ -96,7 +109,8 @@ static ferry_status place_and_send(ferry_copy *copy, const struct device_scope *
     if (!ferry__function_table_fill(&copy->functions, chosen->functions, chosen->function_count))
         return ferry__fail_no_memory();
     ferry_status status = copy->verifies ? ferry__verify(&copy->graph) : FERRY_OK;
-    if (status == FERRY_OK) status = place(copy, scope);
+    struct move move = {MOVE_UPLOAD, scope, &copy->plan, translator_of(copy), .baseline = &copy->baseline};
+    if (status == FERRY_OK) status = place(copy, &move, chosen->reshape);
     if (status != FERRY_OK) return status;
     copy->collected_bytes = copy->bytes = copy->plan.bytes;
     copy->pointers = copy->plan.pointers;
@@ -104,8 +118,7 @@ static ferry_status place_and_send(ferry_copy *copy, const struct device_scope *
     copy->baseline.uses_sums =
         copy->baseline.exists && copy->bytes > (chosen->reshape ? EXACT_ASKED_BASELINE : EXACT_BASELINE);
     if (!ferry__baseline_fit(&copy->baseline, &copy->segments)) return ferry__fail_no_memory();
-    return ferry__pack_plan(
-        &(struct move){MOVE_UPLOAD, scope, &copy->plan, translator_of(copy), .baseline = &copy->baseline});
+    return ferry__pack_plan(&move);
 }
 
 /* Takes over `copy`, whose roots are filled in. */
@@ -116,7 +129,8 @@ static ferry_status upload(ferry_copy **result, ferry_copy *copy, const ferry_op
     if (status == FERRY_OK) {
         status = place_and_send(copy, &scope, &chosen);
         if (status == FERRY_OK) status = ferry__refuse_forgotten_pointer(&copy->graph, NULL, 0);
-        if (status != FERRY_OK) ferry__block_return(scope.device, &scope.saved, &copy->binding.block);
+        if (status != FERRY_OK) return_segments(copy, &scope);
+        copy->binding.block = copy->segments.all[0].block;
         ferry__binding_leave(&scope);
     }
     if (status == FERRY_OK)

@@ -119,12 +119,23 @@ bool ferry__scout_advance(struct walker *walker, struct scout *scout) {
     return true;
 }
 
+static size_t list_singles(const struct walker *walker, struct task *singles) {
+    const struct task *tasks = walker->tasks.items;
+    size_t count = 0;
+    for (size_t i = 0; i < min_size(walker->tasks.count, BATCH); i++)
+        if (tasks[i].head & TASK_SINGLE) singles[count++] = tasks[i];
+    return count;
+}
+
 bool ferry__scout_start(struct walker *walker, struct scout *scout) {
     if (!walker->quick_limit) return false;
+    const struct consumer *consumer = walker->walk->consumer;
+    struct task singles[BATCH];
+    const size_t count = (consumer ? consumer->list_singles : list_singles)(walker, singles);
     int32_t *hints = ferry__arena_take(&walker->walk->claims.arena, CHAIN_SEGMENT * sizeof *hints);
-    for (size_t i = 0; hints && i < min_size(walker->tasks.count, BATCH); i++) {
-        const struct task task = ((struct task *)walker->tasks.items)[i];
-        const size_t size = task.head & TASK_SINGLE ? type_of(walker->walk, task_kind(&task))->size : 0;
+    for (size_t i = 0; hints && i < count; i++) {
+        const struct task task = singles[i];
+        const size_t size = type_of(walker->walk, task_kind(&task))->size;
         for (size_t offset = 0; offset + POINTER_BYTES <= min_size(size, FARTHEST_LINK); offset += POINTER_BYTES) {
             *scout = (struct scout){{task_address(&task), .kind = task_kind(&task), .offset = offset, .hints = hints},
                                     .marker = task_address(&task),

@@ -4,11 +4,10 @@
 
 void ferry__hand_over(struct walker *walker) {
     struct statement *end = walker->next;
-    struct consumer *consumer = walker->walk->consumer;
     walker->next = walker->statements;
     if (has_stopped(walker->walk)) return;
-    if (consumer)
-        consumer->take(consumer, walker, walker->statements, end);
+    if (walker->placer)
+        walker->walk->consumer->settle(walker);
     else
         ferry__log_statements(walker, walker->statements, end);
 }
@@ -18,7 +17,7 @@ void ferry__say_slowly(struct walker *walker, uintptr_t slot, uintptr_t first, s
     if (walker->hash_next == walker->hash_end)
         ferry__shape_differs(walker, slot, info);
     else
-        say_with_room(walker, (struct statement){slot, first, bytes, info});
+        say_with_room(walker, (struct statement){slot, first, bytes, info}, false);
 }
 
 bool ferry__edge_measure(struct walker *walker, struct edge *edge, long long count, bool is_signed) {

@@ -4,7 +4,7 @@
  *
  *     slot = &row->values   first = row->values   bytes = 20   info = SAID_BLOCK, owner, data both ways, reals
  *
- * A walker collects a few hundred of these and then hands them over together, so that their cache misses overlap. */
+ * For the sorted map, a walker collects a few hundred of these, so that their cache misses overlap. */
 #ifndef FERRY_STATEMENT_H
 #define FERRY_STATEMENT_H
 
@@ -15,10 +15,9 @@ enum said {
     SAID_WORD,   /* the pointer at `slot` owns nothing; `first` is its value if that is part of the shape */
     SAID_ROWS,   /* the last block is a table of `bytes` rows, which are left to tasks; `slot` is their info */
     SAID_OBJECT, /* the next slots lie in the `bytes` at `first`, whose task had the place `slot` */
-    SAID_TABLE,  /* the same for a table that another thread placed */
+    SAID_TABLE,  /* the same for a table */
     SAID_ENDS,   /* the two pointers at `slot` are references, to `first` and to `bytes` past it */
-    SAID_OTHER,  /* something that only the sorted map can lay out */
-    SAID_SHARED  /* a consumer's mark on a block that another statement has claimed */
+    SAID_OTHER   /* something that only the sorted map can lay out */
 };
 
 /* What the elements of a block are, as far as the statement's types tell. */

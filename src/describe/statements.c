@@ -32,7 +32,6 @@ static NOINLINE void say_any_array(const ferry_site *site, ferry_address slot, l
     {info(0), info(GOES_UP), info(GOES_UP), info(GOES_UP), info(GOES_DOWN), info(GOES_UP),   info(3), info(GOES_UP), \
      info(0), info(0),       info(GOES_UP), info(GOES_UP), info(GOES_DOWN), info(GOES_DOWN), info(3), info(3)}
 #define OWNED_DATA(direction) (ROLE_OWNER << 3 | (RUN_DATA | (direction)) << 7)
-#define OWNED_OBJECTS(direction) (OWNED_DATA(direction) | (direction) << 13)
 
 ALWAYS_INLINE size_t direction_index(const struct walker *walker, unsigned site_flags) {
     return walker->direction * 2 + (site_flags & FERRY_SITE_CONST_);
@@ -40,8 +39,9 @@ ALWAYS_INLINE size_t direction_index(const struct walker *walker, unsigned site_
 
 ALWAYS_INLINE void say_plain(struct walker *walker, unsigned flags, uintptr_t slot, uintptr_t first, size_t bytes) {
     static const uint32_t infos[] = BY_DIRECTION(OWNED_DATA);
-    say(walker, (struct statement){slot, first, bytes,
-                                   infos[direction_index(walker, flags)] | make_info(0, 0, 0, content_of(flags), 0)});
+    say_block(walker,
+              (struct statement){slot, first, bytes,
+                                 infos[direction_index(walker, flags)] | make_info(0, 0, 0, content_of(flags), 0)});
 }
 
 ALWAYS_INLINE bool is_small_array(const struct walker *walker, const ferry_site *site, long long count, size_t size) {
@@ -73,13 +73,13 @@ void ferry_say_array(const ferry_site *site, ferry_address slot, long long count
         say_unknown_array(site, slot, count, size);
 }
 
-/* The walker's recent type is that of the objects. */
-ALWAYS_INLINE void say_recent_objects(struct walker *walker, const ferry_site *site, uintptr_t slot, uintptr_t first,
-                                      size_t count) {
-    static const uint32_t infos[] = BY_DIRECTION(OWNED_OBJECTS);
-    const uint32_t info =
-        infos[direction_index(walker, site->flags)] | (uint32_t)make_info(0, 0, 0, 0, walker->recent_kind);
-    say(walker, (struct statement){slot, first, count * walker->recent_size, info | (count == 1 ? INFO_SINGLE : 0)});
+ALWAYS_INLINE struct known_site *known_site(struct walker *walker, const ferry_site *site) {
+    return &walker->sites[(uintptr_t)site / sizeof *site % KNOWN_SITES];
+}
+
+/* All that a statement's info depends on, besides its type. It is never 0. */
+ALWAYS_INLINE uint32_t site_key(const struct walker *walker, const ferry_site *site) {
+    return site->flags * 8 + walker->direction + 1;
 }
 
 static NOINLINE void say_unknown_objects(const ferry_site *site, ferry_address slot, long long count,
@@ -91,12 +91,18 @@ static NOINLINE void say_unknown_objects(const ferry_site *site, ferry_address s
         !is_quick(walker, screen_quickly(walker, site->flags, first, count == 1 ? 1 : (size_t)count * type->size),
                   first)) {
         say_any(site, slot, count, type);
-    } else if ((walker->recent_kind = kind_of(walker, type, 0))) {
-        note_quick(walker, first);
-        walker->recent_describe = type->describe;
-        walker->recent_size = type->size;
-        say_recent_objects(walker, site, (uintptr_t)slot, first, (size_t)count);
+        return;
     }
+    const unsigned direction = direction_of(walker, site->flags & FERRY_SITE_CONST_),
+                   kind = kind_of(walker, type, direction);
+    if (!kind) return;
+    const uint64_t info = make_info(SAID_BLOCK, ROLE_OWNER, RUN_DATA | direction, 0, kind);
+    note_quick(walker, first);
+    if (count == 1 && !(~site->flags & walker->screened))
+        *known_site(walker, site) =
+            (struct known_site){type->describe, type->size, site_key(walker, site), (uint32_t)info | INFO_SINGLE};
+    say_block(walker, (struct statement){(uintptr_t)slot, first, (size_t)count * type->size,
+                                         info | (count == 1 ? INFO_SINGLE : 0)});
 }
 
 static NOINLINE void say_new_link(const ferry_site *site, struct walker *walker) {
@@ -119,13 +125,14 @@ ALWAYS_INLINE void say_link(const ferry_site *site, struct walker *walker, long 
 void ferry_say_objects(const ferry_site *site, ferry_address slot, long long count, const ferry_type *type) {
     struct walker *walker = ferry__current;
     const uintptr_t first = load_word((uintptr_t)slot);
+    const struct known_site *known = known_site(walker, site);
     if (!first && LIKELY(walker->quick_limit)) {
         if (!walker->scouted_kind) say(walker, null_pointer((uintptr_t)slot, ROLE_OWNER));
     } else if (UNLIKELY((uintptr_t)slot == walker->link)) {
         say_link(site, walker, count, type);
-    } else if (LIKELY(count == 1 && is_known_quick(walker, first) && !(~site->flags & walker->screened) && type &&
-                      type->describe == walker->recent_describe && type->size == walker->recent_size)) {
-        say_recent_objects(walker, site, (uintptr_t)slot, first, 1);
+    } else if (LIKELY(count == 1 && is_known_quick(walker, first) && known->key == site_key(walker, site) && type &&
+                      type->describe == known->describe && type->size == known->size)) {
+        say_block(walker, (struct statement){(uintptr_t)slot, first, known->size, known->info});
     } else {
         say_unknown_objects(site, slot, count, type);
     }
@@ -171,9 +178,9 @@ void ferry_say_string(const ferry_site *site, ferry_address slot) {
     }
     walker->deep_slot = (uintptr_t)slot;
     const unsigned direction = direction_of(walker, site->flags & FERRY_SITE_CONST_);
-    say(walker, (struct statement){(uintptr_t)slot, first, string_bytes(walker, first),
-                                   make_info(SAID_BLOCK, ROLE_OWNER, RUN_DATA | direction,
-                                             content_of(site->flags) | string_content(walker, site), 0)});
+    say_block(walker, (struct statement){(uintptr_t)slot, first, string_bytes(walker, first),
+                                         make_info(SAID_BLOCK, ROLE_OWNER, RUN_DATA | direction,
+                                                   content_of(site->flags) | string_content(walker, site), 0)});
 }
 
 static NOINLINE bool admit_word(struct walker *walker, const ferry_site *site, ferry_address slot, enum role role) {

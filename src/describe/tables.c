@@ -53,6 +53,15 @@ ALWAYS_INLINE void say_row(struct walker *walker, const struct rows *rows, size_
     say(walker, first ? (struct statement){slot, first, length * size, rows->info} : null_pointer(slot, ROLE_OWNER));
 }
 
+ALWAYS_INLINE void append_rows(struct walker *walker, uintptr_t slot, size_t count, size_t bytes, uint64_t info) {
+    if (walker->placer) {
+        ferry__place_rows(walker->placer, slot, count, bytes, info);
+        return;
+    }
+    for (const uintptr_t end = slot + count * POINTER_BYTES; slot < end; slot += POINTER_BYTES)
+        append(walker, (struct statement){slot, load_word(slot), bytes, info});
+}
+
 /* Does what say_row does for rows of one width, with the cursors in registers. Returns the first row that needs more.
  */
 ALWAYS_INLINE size_t say_even_rows(struct walker *walker, const struct rows *rows, size_t row, size_t to, bool checks,
@@ -61,27 +70,24 @@ ALWAYS_INLINE size_t say_even_rows(struct walker *walker, const struct rows *row
     if ((width | size) >= QUICK_COUNT || (rows->info & INFO_SINGLE && width != 1) ||
         ~rows->table->site_flags & walker->screened)
         return row;
-    size_t room = min_size(to - row, (size_t)(walker->hash_end - walker->hash_next));
-    if (!checks) room = min_size(room, (size_t)(walker->statements + STATEMENT_ROOM - 1 - walker->next));
-    struct statement said = {rows->table->first + row * POINTER_BYTES, 0, width * size, rows->info},
-                     *next = walker->next;
+    struct statement said = {rows->table->first + row * POINTER_BYTES, 0, width * size, rows->info};
+    const uintptr_t first_slot = said.slot;
     uint32_t *logged = walker->hash_next;
     uint64_t hash = walker->hash;
-    for (const uint32_t *end = logged + room; logged < end; logged++, said.slot += POINTER_BYTES) {
+    for (const uint32_t *end = logged + min_size(to - row, (size_t)(walker->hash_end - logged)); logged < end;
+         logged++, said.slot += POINTER_BYTES) {
         if (!is_known_quick(walker, said.first = load_word(said.slot))) break;
         const uint64_t own = hash_statement(are_objects ? 0 : hash, said);
         const uint32_t marked = are_objects ? (uint32_t)own | 1 : (uint32_t)own & ~1u;
         if (checks && (are_objects ? *logged : *logged & ~1u) != marked) break;
         hash = own;
-        if (checks) continue;
-        *logged = marked;
-        *next++ = said;
+        if (!checks) *logged = marked;
     }
-    row += (size_t)(logged - walker->hash_next);
+    const size_t count = (size_t)(logged - walker->hash_next);
     walker->hash = hash;
     walker->hash_next = logged;
-    walker->next = next;
-    return row;
+    if (!checks && count) append_rows(walker, first_slot, count, said.bytes, said.info);
+    return row + count;
 }
 
 /* Each row of a long table is an object of the shape by itself. */
@@ -125,6 +131,7 @@ static void say_slice(struct walker *walker, void *context) {
     append(walker, (struct statement){rows->place, table->first, (size_t)table->rows * POINTER_BYTES, SAID_TABLE});
     say_rows(walker, rows, rows->from, rows->to);
     ferry__hand_over(walker);
+    pause_walker(walker, walker->index == 0);
 }
 
 static void run_slice(void *context, size_t index, int worker) {
@@ -154,7 +161,7 @@ static void take_rows(void *context, uintptr_t first_slot, uintptr_t end_slot) {
     if (count >= LONG_TABLE && !walk->parallel && !walker->observer && !walker->checks && !rows->element->describe &&
         ferry__walk_add_walkers(walk)) {
         ferry__hand_over(walker);
-        if (walk->consumer) rows->place = walk->consumer->last_place(walk->consumer, walker);
+        if (walker->placer) rows->place = walk->consumer->table_place(walker);
         walk->parallel = true;
         ferry__thread_pool_for(walk->graph->threads, divide_up(count, SLICE_ROWS), run_slice, rows);
         walk->parallel = false;

@@ -58,7 +58,6 @@ void ferry__walker_start(struct walker *walker, struct walk *walk, struct observ
     walker->alignment = MIN_ALIGNMENT;
     walker->screened = walk->inspector ? FERRY_SITE_AUTOMATIC_ : 0;
     walker->logs_shape = walk->shape != NULL;
-    walker->recent_size = SIZE_MAX;
     walker->probed = walk->probed;
     walker->walk = walk;
     walker->observer = observer;
@@ -70,12 +69,18 @@ struct walker *ferry__walker_of(struct walk *walk, int worker) {
     return worker ? &walk->others[worker - 1] : walk->first;
 }
 
+static void start_with_placer(struct walker *walker, struct walk *walk, struct observer *observer, int index) {
+    ferry__walker_start(walker, walk, observer, index);
+    if (walk->consumer && !(walker->placer = walk->consumer->add_placer(walk->consumer, walker)))
+        ferry__walk_no_memory(walker);
+}
+
 bool ferry__walk_add_walkers(struct walk *walk) {
     const size_t others = (size_t)walk->graph->threads - 1;
     if (walk->others || others == 0) return others > 0;
     walk->others = ferry__arena_take(&walk->claims.arena, others * sizeof *walk->others);
     if (!walk->others) ferry__walk_no_memory(walk->first);
-    for (size_t i = 0; walk->others && i < others; i++) ferry__walker_start(&walk->others[i], walk, NULL, (int)i + 1);
+    for (size_t i = 0; walk->others && i < others; i++) start_with_placer(&walk->others[i], walk, NULL, (int)i + 1);
     return walk->others != NULL;
 }
 
@@ -261,7 +266,7 @@ static void walk_once(struct walk_result *result, struct walk_job *job, struct f
                         .has_many_roots = has_many_roots(job->graph),
                         .lists_aligned_blocks = options->lists_aligned_blocks};
     *result = (struct walk_result){0};
-    ferry__walker_start(&first, &walk, options->observer, 0);
+    start_with_placer(&first, &walk, options->observer, 0);
     first.context = job->graph->root_count ? job->graph->roots[0].host : 0;
     ferry__walker_run(&first, run_lead, job);
     close_walk(&walk);

@@ -9,7 +9,7 @@
 #include "describe/claims.h"
 #include "describe/observer.h"
 #include "describe/shape_log.h"
-#include "describe/statement.h"
+#include "plan/quick.h"
 
 /* Fewer than QUICK_COUNT elements, each of fewer bytes, that start below QUICK_LIMIT need no check for overflow. */
 #define QUICK_COUNT (16 * KIB)
@@ -21,7 +21,7 @@ enum {
     STATEMENT_ROOM = 256,
     SHAPE_BLOCK_OBJECTS = 2048,
     CHAIN_SEGMENT = 4096, /* nodes of a list between two that a scout hands out */
-    BATCH_HEADS = 4 * BATCH + 2,
+    BATCH_HEADS = 6 * BATCH,
     BLOCK_HEADS = 2 * BATCH_HEADS /* the least room for which a block is opened */
 };
 
@@ -39,7 +39,8 @@ struct task {
 enum {
     TASK_CLAIMED = 1, /* no other task holds these elements */
     TASK_SINGLE = 2,  /* one object, whose size is known only after its description */
-    TASK_ROWS = 4     /* slots that each lead to a row as `row_info` says */
+    TASK_ROWS = 4,    /* slots that each lead to a row as `row_info` says */
+    TASK_RECORDS = 6  /* a consumer's own records of blocks, of any kinds */
 };
 
 static inline uintptr_t task_address(const struct task *task) { return task->head >> ADDRESS_SHIFT; }
@@ -69,12 +70,20 @@ struct shape_writer {
 
 /* Set in a walker's direction inside a mark of the running description, which then beats const. */
 enum { MARKED = 4 };
-enum { RECENT_WINDOWS = 64, PROBED_WORDS = 1024, PROBED_BITS = 21, KNOWN_REGIONS = 256 };
+enum { RECENT_WINDOWS = 64, PROBED_WORDS = 1024, PROBED_BITS = 21, KNOWN_REGIONS = 256, KNOWN_SITES = 16 };
+
+/* What the last pointer to one object at some site said. Zeros match no site. */
+struct known_site {
+    _Alignas(32) void (*describe)(void *object);
+    size_t size;
+    uint32_t key, info;
+};
 
 struct walker {
     /* Blocks that start below this may take the short paths. It is 0 while each edge must be looked at. */
     _Alignas(CACHE_LINE) uintptr_t quick_limit;
     struct statement *next;
+    struct placer *placer; /* its consumer's, or NULL */
     uint32_t *hash_next, *hash_end;
     uint64_t hash;
     size_t alignment;
@@ -82,16 +91,15 @@ struct walker {
     unsigned screened; /* FERRY_SITE_AUTOMATIC_ if an inspector checks all other sites, and otherwise 0 */
     bool checks;       /* it compares hashes, and hands nothing on */
     bool logs_shape, has_own_context;
-    unsigned recent_kind;
     unsigned scouted_kind;       /* of the list that it runs along, if it is a scout; otherwise 0 */
     uintptr_t link;              /* a scout's: the slot that leads on. It becomes 0 when the description names it */
     const ferry_site *link_site; /* that named the last link, if it needs no screening */
     unsigned link_direction;     /* the walker's, at that statement */
     ferry_type scouted_type;
-    void (*recent_describe)(void *object); /* the type that pointers led to last */
-    size_t recent_size;
     _Atomic uint64_t *probed;
     uintptr_t known_regions[KNOWN_REGIONS]; /* the complements of the numbers of some that passed is_quick */
+
+    struct known_site sites[KNOWN_SITES]; /* by the address of the site */
 
     uintptr_t object, context, recent_anchor;
     uintptr_t deep_slot; /* a pointer that the description has read through, or 0 */
@@ -127,10 +135,18 @@ struct walker {
     struct statement statements[STATEMENT_ROOM];
 };
 
-/* Takes a walker's statements in place of the logs. It claims the blocks, and pushes their tasks. */
+/* Takes a walker's statements in place of the logs. It claims the blocks, pushes their tasks, and runs those. */
 struct consumer {
-    void (*take)(struct consumer *consumer, struct walker *walker, struct statement *first, struct statement *end);
-    uint64_t (*last_place)(struct consumer *consumer, const struct walker *walker);
+    size_t record_size;
+    struct placer *(*add_placer)(struct consumer *consumer, struct walker *walker);
+    uint64_t (*table_place)(const struct walker *walker); /* of the last table that it has taken */
+    /* Pushes the tasks of all that it has taken. */
+    void (*settle)(struct walker *walker);
+    void (*step)(struct walker *walker);
+    /* The walker has settled, and may have to wait for others. */
+    void (*pause)(struct walker *walker, bool is_in_description);
+    /* Lists up to BATCH of the single objects that wait on the walker's stack, and returns their number. */
+    size_t (*list_singles)(const struct walker *walker, struct task *singles);
 };
 
 /* While each root object is walked by itself: the claims that hold for the present one alone. */
@@ -245,8 +261,14 @@ void ferry__say_rows(struct walker *walker, uintptr_t slot, size_t count, uint64
 void ferry__tasks_push_slow(struct walker *walker, const struct task *task);
 void ferry__tasks_push_many(struct walker *walker, struct task task, size_t count);
 void ferry__tasks_push_unclaimed(struct walker *walker, struct task task, size_t count);
-void ferry__tasks_finish(struct walk *walk);
 void ferry__describe_elements(struct walker *walker, uintptr_t object, size_t count, unsigned kind);
+
+/* sharing.c: runs the first walker's tasks, and all that they lead to. */
+void ferry__tasks_finish(struct walk *walk);
+
+static inline void pause_walker(struct walker *walker, bool is_in_description) {
+    if (walker->placer) walker->walk->consumer->pause(walker, is_in_description);
+}
 
 ALWAYS_INLINE bool has_stopped(const struct walk *walk) {
     return atomic_load_explicit(&walk->stopped, memory_order_relaxed);
@@ -261,12 +283,16 @@ ALWAYS_INLINE bool only_observes(const struct walker *walker) {
 
 /* Hands a statement on, without making it part of the shape. */
 ALWAYS_INLINE void append(struct walker *walker, struct statement said) {
+    if (walker->placer) {
+        ferry__place_statement(walker->placer, said.slot, said.first, said.bytes, said.info);
+        return;
+    }
     *walker->next = said;
     if (UNLIKELY(++walker->next == walker->statements + STATEMENT_ROOM)) ferry__hand_over(walker);
 }
 
-/* There must be room for its hash. */
-ALWAYS_INLINE void say_with_room(struct walker *walker, struct statement said) {
+/* There must be room for its hash. `is_usual` promises an owner's statement with no spare bytes. */
+ALWAYS_INLINE void say_with_room(struct walker *walker, struct statement said, bool is_usual) {
     const uint32_t hash = (uint32_t)(walker->hash = hash_statement(walker->hash, said));
     uint32_t *const logged = walker->hash_next++;
     if (walker->checks) {
@@ -274,14 +300,29 @@ ALWAYS_INLINE void say_with_room(struct walker *walker, struct statement said) {
         return;
     }
     *logged = hash & ~1u;
-    append(walker, said);
+    if (!walker->placer || !(is_usual || (said.info & USUAL_MASK) == USUAL_INFO))
+        append(walker, said);
+    else if (!said.first)
+        ferry__place_null(walker->placer, said.slot);
+    else if (!is_usual && said.info & INFO_TABLE)
+        ferry__place_table(walker->placer, said.slot, said.first, said.bytes, said.info);
+    else
+        ferry__place_block(walker->placer, said.slot, said.first, said.bytes, said.info);
 }
 
-ALWAYS_INLINE void say(struct walker *walker, struct statement said) {
+ALWAYS_INLINE void say_as(struct walker *walker, struct statement said, bool is_usual) {
     if (UNLIKELY(walker->hash_next == walker->hash_end))
         ferry__say_slowly(walker, said.slot, said.first, said.bytes, said.info);
     else
-        say_with_room(walker, said);
+        say_with_room(walker, said, is_usual);
+}
+
+ALWAYS_INLINE void say(struct walker *walker, struct statement said) { say_as(walker, said, false); }
+
+/* For an owner of plain numbers or objects that is not NULL, and has no spare bytes. */
+ALWAYS_INLINE void say_block(struct walker *walker, struct statement said) {
+    if (!said.first) __builtin_unreachable();
+    say_as(walker, said, true);
 }
 
 ALWAYS_INLINE void say_other(struct walker *walker, uintptr_t a, uintptr_t b, size_t c, unsigned flags) {
@@ -428,11 +469,15 @@ ALWAYS_INLINE void begin_batch(struct walker *walker, uint32_t origin) {
         ferry__shape_open_block(walker);
 }
 
-ALWAYS_INLINE void log_head(struct walker *walker, uint32_t origin, uint64_t head) {
+ALWAYS_INLINE void log_wait(struct walker *walker, uint32_t origin) {
     struct shape_writer *shape = &walker->shape;
     if (UNLIKELY(origin != shape->number && origin != shape->awaited))
         *shape->heads++ = make_head(shape->awaited = origin, 0, HEAD_WAIT);
-    *shape->heads++ = head;
+}
+
+ALWAYS_INLINE void log_head(struct walker *walker, uint32_t origin, uint64_t head) {
+    log_wait(walker, origin);
+    *walker->shape.heads++ = head;
 }
 
 #endif

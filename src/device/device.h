@@ -68,7 +68,13 @@ struct block {
     size_t bytes;
 };
 
-enum { KEPT_BLOCKS = 8, RING_SIZES = 4 };
+/* A use of the ring while users' descriptions run, which may themselves start a transfer, or wait for one. So any
+ * other use ends it at once. `end` is called with the ring locked, and leaves it and the queue quiet. */
+struct ring_loan {
+    void (*end)(struct ring_loan *loan, struct device *device);
+};
+
+enum { KEPT_BLOCKS = 32, RING_SIZES = 4 };
 
 struct device {
     const struct device_operations *operations;
@@ -82,11 +88,13 @@ struct device {
     size_t short_takes; /* transfers that wanted a larger ring */
     uint64_t ring_epoch;
     bool holder_has_stream;
+    struct ring_loan *loan; /* or NULL */
 
     pthread_mutex_t kept_lock;
     struct block kept[KEPT_BLOCKS]; /* oldest first */
     size_t kept_count;
     struct vector abandoned;
+    atomic_size_t taken_bytes; /* in blocks that are in use */
 };
 
 /* device.c: finds the device of that name and enters it. `source` says where the name came from, and is
@@ -116,6 +124,12 @@ struct ring {
 ferry_status ferry__ring_take(struct device *device, const struct saved_context *saved, size_t wanted,
                               struct ring *ring);
 void ferry__ring_return(struct device *device);
+/* Lends the ring if nobody has it, and leaves it unlocked. The borrower locks it to use the queue, which fails once the
+ * loan is ending. */
+bool ferry__ring_borrow(struct device *device, const struct saved_context *saved, struct ring_loan *loan,
+                        struct ring *ring);
+bool ferry__ring_try_lock(struct device *device, const struct ring_loan *loan);
+void ferry__ring_end_loan(struct device *device, const struct ring_loan *loan);
 void ferry__memory_trim(struct device *device, const struct saved_context *saved);
 
 #define SMALLEST_RING (512 * KIB)

@@ -57,6 +57,7 @@ ferry_status ferry__block_take(struct device *device, const struct saved_context
         *block = (struct block){.allocation = address, .epoch = saved->epoch, .bytes = bytes};
     }
     block->address = round_up(block->allocation, alignment);
+    atomic_fetch_add(&device->taken_bytes, block->bytes);
     return FERRY_OK;
 }
 
@@ -68,6 +69,7 @@ static size_t kept_bytes(const struct device *device) {
 
 void ferry__block_return(struct device *device, const struct saved_context *saved, struct block *block) {
     const size_t limit = min_size(device->memory_bytes / 16, MAX_KEPT_BYTES);
+    atomic_fetch_sub(&device->taken_bytes, block->bytes);
     if (block->bytes > limit) {
         free_block(device, saved, *block);
     } else if (block->bytes && block->epoch == saved->epoch) {
@@ -81,6 +83,7 @@ void ferry__block_return(struct device *device, const struct saved_context *save
 }
 
 void ferry__block_abandon(struct device *device, struct block *block) {
+    atomic_fetch_sub(&device->taken_bytes, block->bytes);
     /* In a forked child, the lock's holder may be gone, and the block is the parent's. */
     if (ferry__cuda_was_used()) {
         pthread_mutex_lock(&device->kept_lock);
@@ -121,9 +124,13 @@ static ferry_status grow_ring(struct device *device, size_t bytes) {
     return FERRY_OK;
 }
 
-ferry_status ferry__ring_take(struct device *device, const struct saved_context *saved, size_t wanted,
-                              struct ring *ring) {
-    pthread_mutex_lock(&device->ring_lock);
+static void end_loan(struct device *device) {
+    if (device->loan) device->loan->end(device->loan, device);
+    device->loan = NULL;
+}
+
+static ferry_status prepare_ring(struct device *device, const struct saved_context *saved, size_t wanted,
+                                 struct ring *ring) {
     if (device->ring_epoch != saved->epoch) free_rings(device, saved);
     device->ring_epoch = saved->epoch;
     device->holder_has_stream = saved->has_stream;
@@ -131,16 +138,45 @@ ferry_status ferry__ring_take(struct device *device, const struct saved_context 
     const ferry_status status = bytes > device->ring_bytes ? grow_ring(device, bytes) : FERRY_OK;
     if (status == FERRY_OK)
         *ring = (struct ring){device->rings[device->ring_count - 1] + RING_MARGIN, device->ring_bytes, !device->is_gpu};
-    else
-        pthread_mutex_unlock(&device->ring_lock);
+    return status;
+}
+
+ferry_status ferry__ring_take(struct device *device, const struct saved_context *saved, size_t wanted,
+                              struct ring *ring) {
+    pthread_mutex_lock(&device->ring_lock);
+    end_loan(device);
+    const ferry_status status = prepare_ring(device, saved, wanted, ring);
+    if (status != FERRY_OK) pthread_mutex_unlock(&device->ring_lock);
     return status;
 }
 
 void ferry__ring_return(struct device *device) { pthread_mutex_unlock(&device->ring_lock); }
 
+bool ferry__ring_try_lock(struct device *device, const struct ring_loan *loan) {
+    if (pthread_mutex_trylock(&device->ring_lock) != 0) return false;
+    if (device->loan == loan) return true;
+    pthread_mutex_unlock(&device->ring_lock);
+    return false;
+}
+
+bool ferry__ring_borrow(struct device *device, const struct saved_context *saved, struct ring_loan *loan,
+                        struct ring *ring) {
+    if (!ferry__ring_try_lock(device, NULL)) return false;
+    const bool is_lent = prepare_ring(device, saved, FIRST_RING, ring) == FERRY_OK;
+    if (is_lent) device->loan = loan;
+    pthread_mutex_unlock(&device->ring_lock);
+    return is_lent;
+}
+
+void ferry__ring_end_loan(struct device *device, const struct ring_loan *loan) {
+    pthread_mutex_lock(&device->ring_lock);
+    if (device->loan == loan) end_loan(device);
+    pthread_mutex_unlock(&device->ring_lock);
+}
+
 void ferry__memory_trim(struct device *device, const struct saved_context *saved) {
     free_kept_blocks(device, saved);
-    if (pthread_mutex_trylock(&device->ring_lock) != 0) return;
+    if (!ferry__ring_try_lock(device, NULL)) return;
     free_rings(device, saved);
     pthread_mutex_unlock(&device->ring_lock);
 }

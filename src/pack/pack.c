@@ -9,13 +9,6 @@ unsigned ferry__moving_runs(enum movement movement) {
     return runs_going(RUN_DATA, GOES_UP) | (movement == MOVE_UPDATE ? runs_going(RUN_SPARE, GOES_UP) : 0);
 }
 
-struct packer {
-    const struct move *move;
-    unsigned moving;
-    size_t segment;
-    uint64_t lane_shifts[LANES]; /* from a place to its device address */
-};
-
 /* One chunk in the ring. */
 struct stage {
     const struct chunk *chunk;
@@ -29,7 +22,7 @@ struct stage {
          (span) = (span)->next)
 
 ALWAYS_INLINE uint64_t device_value(const struct packer *packer, uint64_t slot) {
-    return packer->lane_shifts[place_segment(slot_target(slot))] + slot_target(slot);
+    return packer->shifts[place_segment(slot_target(slot))] + slot_target(slot);
 }
 
 /* Another core wrote the spans, and they are too short for the hardware to fetch them ahead. */
@@ -221,8 +214,9 @@ static void unpack_chunk(const struct packer *packer, const struct stage *stage,
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): it is written through the stage. */
 static void work_on_chunk(void *context, char *bytes, size_t begin, size_t end, int worker) {
-    const struct packer *packer = context;
-    const uint64_t place = make_place(packer->segment, begin);
+    const struct segment_packer *part = context;
+    const struct packer *packer = part->packer;
+    const uint64_t place = make_place((size_t)(part - packer->segments), begin);
     const struct stage stage = {plan_chunk(packer->move->plan, place), bytes, end - begin, place};
     if (packer->move->movement == MOVE_DOWNLOAD)
         unpack_chunk(packer, &stage, &packer->move->findings[worker]);
@@ -231,35 +225,45 @@ static void work_on_chunk(void *context, char *bytes, size_t begin, size_t end, 
 }
 
 static unsigned chunk_need(void *context, size_t begin, size_t end) {
-    const struct packer *packer = context;
-    const struct chunk *chunk = plan_chunk(packer->move->plan, make_place(packer->segment, begin));
+    const struct segment_packer *part = context;
+    const struct packer *packer = part->packer;
+    const struct chunk *chunk = plan_chunk(packer->move->plan, make_place((size_t)(part - packer->segments), begin));
     const unsigned live = chunk->kinds & LIVE_RUNS, moving = live & packer->moving;
     (void)end;
     if (packer->move->movement == MOVE_DOWNLOAD) return moving || chunk->kinds & WATCHED_RUNS ? NEED_FETCH : 0;
+    if (packer->move->movement == MOVE_UPLOAD && chunk->kinds & CHUNK_IS_SENT) return 0;
     if (!moving && !chunk->lists[SLOTS] && !chunk->lists[WIDE_SLOTS])
         return live && packer->move->movement == MOVE_UPLOAD ? NEED_ZERO : 0;
     /* Data that must stay as it is on the device makes the round trip with its neighbours. */
     return moving == live || packer->move->movement == MOVE_UPLOAD ? NEED_SEND : NEED_FETCH | NEED_SEND;
 }
 
+void ferry__packer_start(struct packer *packer, const struct move *move) {
+    packer->move = move;
+    packer->moving = ferry__moving_runs(move->movement);
+    packer->shifts[MAX_SEGMENTS] = -NULL_PLACE;
+}
+
+struct transfer ferry__packer_add_segment(struct packer *packer, size_t segment) {
+    const uint64_t address = packer->move->translator.segments->all[segment].block.address;
+    packer->shifts[segment] = address - make_place(segment, 0);
+    packer->segments[segment].packer = packer;
+    return (struct transfer){.base = address,
+                             .need = packer->move->movement == MOVE_DOWNLOAD ? NEED_FETCH : NEED_SEND,
+                             .work = work_on_chunk,
+                             .context = &packer->segments[segment]};
+}
+
 ferry_status ferry__pack_plan(const struct move *move) {
     const struct plan *plan = move->plan;
-    const struct segments *segments = move->translator.segments;
-    struct packer packer = {.move = move, .moving = ferry__moving_runs(move->movement)};
-    for (size_t lane = 0; lane < MAX_SEGMENTS; lane++)
-        packer.lane_shifts[lane] = segment_address(segments, plan->lane_places[lane]) - make_place(lane, 0);
-    packer.lane_shifts[MAX_SEGMENTS] = -NULL_PLACE;
-    const bool all_moves = plan->is_dense && !(plan->kinds & LIVE_RUNS & ~packer.moving);
-    ferry_status status = FERRY_OK;
-    for (; packer.segment < plan->segment_count && status == FERRY_OK; packer.segment++) {
-        const struct transfer transfer = {
-            .base = segments->all[packer.segment].block.address,
-            .end = (move->movement == MOVE_UPLOAD ? plan->ends : plan->piece_ends)[packer.segment],
-            .need = move->movement == MOVE_DOWNLOAD ? NEED_FETCH : NEED_SEND,
-            .need_of = all_moves ? NULL : chunk_need,
-            .work = work_on_chunk,
-            .context = &packer};
-        status = ferry__transfer(move->scope, &transfer);
+    struct packer packer;
+    struct transfer transfers[MAX_SEGMENTS];
+    ferry__packer_start(&packer, move);
+    const bool all_moves = plan->is_dense && !(plan->kinds & LIVE_RUNS & ~packer.moving) && !move->has_sent_chunks;
+    for (size_t s = 0; s < plan->segment_count; s++) {
+        transfers[s] = ferry__packer_add_segment(&packer, s);
+        transfers[s].end = (move->movement == MOVE_UPLOAD ? plan->ends : plan->piece_ends)[s];
+        transfers[s].need_of = all_moves ? NULL : chunk_need;
     }
-    return status;
+    return ferry__transfer_all(move->scope, transfers, plan->segment_count);
 }

@@ -24,9 +24,24 @@ struct move {
     struct translator translator; /* the way up needs its extents if the plan has spare slots */
     struct baseline *baseline;
     struct findings *findings; /* of a download, for each thread */
+    bool has_sent_chunks;      /* of an upload, during its walk */
 };
 
 ferry_status ferry__pack_plan(const struct move *move);
+
+/* What the chunks of one move share. */
+struct packer {
+    const struct move *move;
+    unsigned moving;
+    uint64_t shifts[MAX_SEGMENTS + 1]; /* from a place to its device address */
+    struct segment_packer {
+        const struct packer *packer;
+    } segments[MAX_SEGMENTS];
+};
+
+void ferry__packer_start(struct packer *packer, const struct move *move);
+/* Makes a segment's address known, and returns a transfer of its chunks, whose end is still 0. */
+struct transfer ferry__packer_add_segment(struct packer *packer, size_t segment);
 
 /* Some extents, with their places, and the slots that lie in them. Both are ascending. */
 struct selection {

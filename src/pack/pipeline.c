@@ -16,7 +16,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_RING_CHUNKS = 512,
+    CLASSIFIED_CHUNKS = 64, /* by one thread at a time */
     FEWEST_CHUNKS = 4,      /* in one copy: less does not pay for the call */
     MOST_SENT_CHUNKS = 128, /* in one copy: more holds the ring for too long */
     MOST_FETCHED_CHUNKS = 32,
@@ -25,7 +25,8 @@ enum {
 };
 
 struct item {
-    size_t chunk;
+    const struct transfer *transfer;
+    uint32_t chunk;
     unsigned need;
 };
 
@@ -41,10 +42,9 @@ struct cursors {
 
 struct pipeline {
     const struct device_scope *scope;
-    const struct transfer *transfer;
+    const struct transfer *transfers;
     struct ring ring;
-    size_t origin, chunk_count;
-    struct item *items; /* NULL if they are all the chunks */
+    struct item *items; /* NULL if they are all the chunks of one transfer */
     size_t count, ring_chunks;
     unsigned needs;
     ferry_status status;
@@ -57,26 +57,38 @@ struct pipeline {
 };
 
 static struct item item_at(const struct pipeline *pipeline, size_t index) {
-    return pipeline->items ? pipeline->items[index] : (struct item){index, pipeline->transfer->need};
+    return pipeline->items ? pipeline->items[index]
+                           : (struct item){pipeline->transfers, (uint32_t)index, pipeline->transfers->need};
 }
 
-static size_t chunk_start(const struct pipeline *pipeline, size_t chunk) {
-    const struct transfer *transfer = pipeline->transfer;
-    if (chunk == 0) return transfer->begin;
-    if (chunk == pipeline->chunk_count) return transfer->end;
-    return pipeline->origin + chunk * CHUNK;
+static size_t origin_of(const struct transfer *transfer) { return transfer->begin & ~(4 * KIB - 1); }
+
+static size_t count_chunks(const struct transfer *transfer) {
+    return transfer->begin < transfer->end ? divide_up(transfer->end - origin_of(transfer), CHUNK) : 0;
 }
 
-static char *stage_of(const struct pipeline *pipeline, size_t index, size_t offset) {
+static size_t item_begin(struct item item) {
+    return max_size(origin_of(item.transfer) + item.chunk * CHUNK, item.transfer->begin);
+}
+
+static size_t item_end(struct item item) {
+    return min_size(origin_of(item.transfer) + item.chunk * CHUNK + CHUNK, item.transfer->end);
+}
+
+static bool follows(struct item item, struct item before) {
+    return item.transfer == before.transfer && item.chunk == before.chunk + 1;
+}
+
+static char *stage_of(const struct pipeline *pipeline, size_t index) {
+    const struct item item = item_at(pipeline, index);
     /* The host can store into the CPU device's memory. What comes down is rewritten first, and so is always staged. */
-    if (pipeline->ring.is_bypassed && item_at(pipeline, index).need & NEED_SEND)
-        return (char *)(pipeline->transfer->base + offset);
-    const size_t nominal = pipeline->origin + item_at(pipeline, index).chunk * CHUNK;
-    return pipeline->ring.bytes + index % pipeline->ring_chunks * CHUNK + (ptrdiff_t)(offset - nominal);
+    if (pipeline->ring.is_bypassed && item.need & NEED_SEND) return (char *)(item.transfer->base + item_begin(item));
+    return pipeline->ring.bytes + index % pipeline->ring_chunks * CHUNK +
+           (item_begin(item) - origin_of(item.transfer)) % CHUNK;
 }
 
 /* A GPU reads lines that are still in a core's own cache at half speed. */
-static NOINLINE void work_past_caches(const struct transfer *transfer, char *stage, size_t begin, size_t end,
+static NOINLINE void fill_past_caches(const struct transfer *transfer, char *stage, size_t begin, size_t end,
                                       int worker) {
     _Alignas(CACHE_LINE) char tile[CHUNK + CACHE_LINE];
     char *start = tile + (uintptr_t)stage % CACHE_LINE;
@@ -84,18 +96,20 @@ static NOINLINE void work_past_caches(const struct transfer *transfer, char *sta
     ferry__stream_bytes(stage, start, end - begin);
 }
 
+void ferry__fill_ring(const struct transfer *transfer, char *stage, size_t begin, size_t end, int worker) {
+    if (worker == 0) /* the caller's stack may be too small for a tile */
+        transfer->work(transfer->context, stage, begin, end, worker);
+    else
+        fill_past_caches(transfer, stage, begin, end, worker);
+}
+
 static void work_on(struct pipeline *pipeline, size_t index, int worker) {
-    const struct transfer *transfer = pipeline->transfer;
     const struct item item = item_at(pipeline, index);
-    if (item.need) {
-        const size_t begin = chunk_start(pipeline, item.chunk), end = chunk_start(pipeline, item.chunk + 1);
-        char *stage = stage_of(pipeline, index, begin);
-        /* The caller's stack may be too small for a tile. */
-        if (item.need == NEED_SEND && !pipeline->ring.is_bypassed && worker != 0)
-            work_past_caches(transfer, stage, begin, end, worker);
-        else
-            transfer->work(transfer->context, stage, begin, end, worker);
-    }
+    char *stage = stage_of(pipeline, index);
+    if (item.need == NEED_SEND && !pipeline->ring.is_bypassed)
+        ferry__fill_ring(item.transfer, stage, item_begin(item), item_end(item), worker);
+    else if (item.need)
+        item.transfer->work(item.transfer->context, stage, item_begin(item), item_end(item), worker);
     atomic_store_explicit(&pipeline->finished[index % pipeline->ring_chunks], (uint32_t)(index + 1),
                           memory_order_release);
 }
@@ -125,13 +139,12 @@ static void issue(struct pipeline *pipeline, size_t from, size_t to, unsigned ne
         last = first;
         if (!(item_at(pipeline, first).need & need)) continue;
         while (last + 1 < to && (last + 1) % pipeline->ring_chunks && item_at(pipeline, last + 1).need & need &&
-               item_at(pipeline, last + 1).chunk == item_at(pipeline, last).chunk + 1)
+               follows(item_at(pipeline, last + 1), item_at(pipeline, last)))
             last++;
-        const size_t begin = chunk_start(pipeline, item_at(pipeline, first).chunk);
-        const size_t bytes = chunk_start(pipeline, item_at(pipeline, last).chunk + 1) - begin;
-        char *stage = stage_of(pipeline, first, begin);
-        const uint64_t address = pipeline->transfer->base + begin;
-        if (bytes == 0) continue;
+        const struct item item = item_at(pipeline, first);
+        const size_t bytes = item_end(item_at(pipeline, last)) - item_begin(item);
+        char *stage = stage_of(pipeline, first);
+        const uint64_t address = item.transfer->base + item_begin(item);
         pipeline->status = need == NEED_SEND ? device->operations->send(device, address, stage, bytes)
                                              : device->operations->fetch(device, stage, address, bytes);
         traffic->transfers++;
@@ -216,10 +229,12 @@ static void take_part(void *context, int worker) {
 
 static void classify_chunks(void *context, size_t batch, int worker) {
     const struct pipeline *pipeline = context;
-    const struct transfer *transfer = pipeline->transfer;
-    for (size_t chunk = batch * 16; chunk < min_size(batch * 16 + 16, pipeline->chunk_count); chunk++)
-        pipeline->items[chunk] = (struct item){chunk, transfer->need_of(transfer->context, chunk_start(pipeline, chunk),
-                                                                        chunk_start(pipeline, chunk + 1))};
+    for (size_t i = batch * CLASSIFIED_CHUNKS; i < min_size((batch + 1) * CLASSIFIED_CHUNKS, pipeline->count); i++) {
+        struct item *item = &pipeline->items[i];
+        const struct transfer *transfer = item->transfer;
+        item->need = transfer->need_of ? transfer->need_of(transfer->context, item_begin(*item), item_end(*item))
+                                       : transfer->need;
+    }
     (void)worker;
 }
 
@@ -227,19 +242,22 @@ static void classify_chunks(void *context, size_t batch, int worker) {
 static void select_items(struct pipeline *pipeline) {
     struct device *device = pipeline->scope->device;
     struct item *items = pipeline->items;
-    const size_t chunks = pipeline->chunk_count;
-    ferry__thread_pool_for(pipeline->scope->threads, divide_up(chunks, 16), classify_chunks, pipeline);
-    for (size_t first = 0, end; first < chunks && pipeline->status == FERRY_OK; first = end + 1) {
-        for (end = first; end < chunks && items[end].need == NEED_ZERO; end++) items[end].need = 0;
-        if (end == first) continue;
-        const size_t begin = chunk_start(pipeline, first);
-        pipeline->status =
-            device->operations->zero(device, pipeline->transfer->base + begin, chunk_start(pipeline, end) - begin);
-    }
+    const size_t chunks = pipeline->count;
+    for (size_t i = 0, transfer = 0; i < chunks; transfer++)
+        for (size_t chunk = 0, count = count_chunks(&pipeline->transfers[transfer]); chunk < count; chunk++)
+            items[i++] = (struct item){&pipeline->transfers[transfer], (uint32_t)chunk, 0};
+    ferry__thread_pool_for(pipeline->scope->threads, divide_up(chunks, CLASSIFIED_CHUNKS), classify_chunks, pipeline);
     pipeline->count = pipeline->needs = 0;
-    for (size_t chunk = 0; chunk < chunks; chunk++) {
-        pipeline->needs |= items[chunk].need;
-        if (items[chunk].need) items[pipeline->count++] = items[chunk];
+    for (size_t i = 0; i < chunks && pipeline->status == FERRY_OK; i++) {
+        const struct item item = items[i];
+        if (item.need == NEED_ZERO) {
+            while (i + 1 < chunks && items[i + 1].need == NEED_ZERO && follows(items[i + 1], items[i])) i++;
+            pipeline->status = device->operations->zero(device, item.transfer->base + item_begin(item),
+                                                        item_end(items[i]) - item_begin(item));
+        } else if (item.need) {
+            pipeline->needs |= item.need;
+            items[pipeline->count++] = item;
+        }
     }
 }
 
@@ -256,12 +274,12 @@ static void run_pipeline(struct pipeline *pipeline) {
     if (drained != FERRY_OK) pipeline->status = drained;
 }
 
-ferry_status ferry__transfer(const struct device_scope *scope, const struct transfer *transfer) {
-    if (transfer->begin >= transfer->end) return FERRY_OK;
-    struct pipeline pipeline = {.scope = scope, .transfer = transfer, .needs = transfer->need};
-    pipeline.origin = transfer->begin & ~(4 * KIB - 1);
-    pipeline.count = pipeline.chunk_count = divide_up(transfer->end - pipeline.origin, CHUNK);
-    if (transfer->need_of && !(pipeline.items = malloc(pipeline.count * sizeof *pipeline.items)))
+ferry_status ferry__transfer_all(const struct device_scope *scope, const struct transfer *transfers, size_t count) {
+    struct pipeline pipeline = {.scope = scope, .transfers = transfers};
+    for (size_t i = 0; i < count; i++) pipeline.count += count_chunks(&transfers[i]);
+    if (pipeline.count == 0) return FERRY_OK;
+    pipeline.needs = transfers->need;
+    if ((count > 1 || transfers->need_of) && !(pipeline.items = malloc(pipeline.count * sizeof *pipeline.items)))
         return ferry__fail_no_memory();
     pipeline.status = ferry__ring_take(scope->device, &scope->saved, pipeline.count * CHUNK, &pipeline.ring);
     if (pipeline.status == FERRY_OK) {

@@ -12,7 +12,7 @@ enum {
 };
 
 /* So many copies cost less one by one than as a list, which needs a kernel. */
-enum { FEW_COPIES = 3 };
+enum { FEW_COPIES = 3, MAX_RING_CHUNKS = 512 };
 
 struct traffic {
     size_t transfers, bytes_up, bytes_down;
@@ -57,6 +57,13 @@ ferry_status ferry__transfer_words(const struct device_scope *scope, unsigned ne
                                    size_t count);
 ferry_status ferry__transfer_bytes(const struct device_scope *scope, unsigned need, uint64_t device, void *host,
                                    size_t bytes);
-ferry_status ferry__transfer(const struct device_scope *scope, const struct transfer *transfer);
+ferry_status ferry__transfer_all(const struct device_scope *scope, const struct transfer *transfers, size_t count);
+
+static inline ferry_status ferry__transfer(const struct device_scope *scope, const struct transfer *transfer) {
+    return ferry__transfer_all(scope, transfer, 1);
+}
+
+/* Does a transfer's work on a chunk that goes up through a GPU's ring. */
+void ferry__fill_ring(const struct transfer *transfer, char *stage, size_t begin, size_t end, int worker);
 
 #endif

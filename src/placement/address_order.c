@@ -79,7 +79,7 @@ static void plan_slots(struct planner *planner, const struct part *part) {
             }
             const uint64_t target = is_narrow ? place_of_target(planner, load_word(slot), role) : NOWHERE;
             if (LIKELY(target != NOWHERE))
-                plan_add_slot(&planner->writer, 0, slot + distance, target, role);
+                plan_add_slot(&planner->writer, slot + distance, target, role);
             else
                 plan_wide_slot(planner, slot, slot + distance, role, run_flags(part->runs[index]));
         }
@@ -97,9 +97,8 @@ static bool finish(struct plan *plan, struct planner *planners, size_t count) {
     struct plan_writer *writers[MAX_THREADS];
     struct set_cursor cursor = {0};
     plan->segment_count = translator->segments->count;
-    for (size_t s = 0; s < plan->segment_count; s++) plan->lane_places[s] = make_place(s, 0);
     for (size_t i = 0; i < count; i++) {
-        ferry__plan_writer_close(writers[i] = &planners[i].writer);
+        writers[i] = &planners[i].writer;
         for (size_t s = 0; s < plan->segment_count; s++) plan->ends[s] = max_size(plan->ends[s], planners[i].ends[s]);
     }
     memcpy(plan->piece_ends, plan->ends, sizeof plan->ends);

@@ -50,7 +50,7 @@ static bool list_chunk_slots(struct vector *slots, const struct plan *plan, uint
         for (size_t i = 0; i < span->count; i++)
             known[i] = (struct known_slot){slot_key(host_of(places, base + slot_position(narrow[i]), &here)) |
                                                (narrow[i] & 1 ? ROLE_REFERENCE : ROLE_OWNER),
-                                           host_of(places, plan_place(plan, slot_target(narrow[i])), &there)};
+                                           host_of(places, slot_target(narrow[i]), &there)};
     }
     for (const struct span *span = plan_chunk(plan, base)->lists[WIDE_SLOTS]; span; span = span->next) {
         const struct wide_slot *wide = span_items(span);

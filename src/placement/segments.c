@@ -19,6 +19,14 @@ size_t ferry__segments_bytes(const struct segments *segments) {
     return bytes;
 }
 
+ferry_status ferry__segments_add(struct segments *segments, struct device *device, const struct saved_context *saved,
+                                 size_t bytes, size_t alignment) {
+    struct segment segment = {.bytes = round_up(bytes, GRANULE)};
+    const ferry_status status = ferry__block_take(device, saved, segment.bytes, alignment, &segment.block);
+    if (status == FERRY_OK) segments->all[segments->count++] = segment;
+    return status;
+}
+
 static bool track_segment(struct segment *segment) {
     return (segment->used = calloc(segment->bytes / GRANULE / 64 + 1, sizeof *segment->used)) != NULL;
 }

@@ -1,4 +1,4 @@
-/* The device memory of one copy: the block of the upload, and further ones for what was added since. */
+/* The device memory of one copy: the blocks of the upload, and further ones for what was added since. */
 #ifndef FERRY_SEGMENTS_H
 #define FERRY_SEGMENTS_H
 
@@ -27,6 +27,10 @@ static inline uint64_t segment_address(const struct segments *segments, uint64_t
 uint64_t ferry__segment_place(const struct segments *segments, uint64_t address);
 size_t ferry__segments_bytes(const struct segments *segments);
 
+/* Adds a segment of exactly `bytes`, while free space is not tracked. */
+ferry_status ferry__segments_add(struct segments *segments, struct device *device, const struct saved_context *saved,
+                                 size_t bytes, size_t alignment);
+
 /* Starts to track free space, with everything free; false if memory ran out. And stops. */
 bool ferry__segments_track(struct segments *segments);
 void ferry__segments_untrack(struct segments *segments);
@@ -40,7 +44,7 @@ ferry_status ferry__segments_allocate(struct segments *segments, struct device *
                                       const struct saved_context *saved, uintptr_t host, size_t bytes, size_t alignment,
                                       size_t wanted, uint64_t *place);
 
-/* Gives back a segment other than the first. No work on the device may still use it. */
+/* Gives back a segment, but not one that a binding has. No work on the device may still use it. */
 void ferry__segment_return(struct segments *segments, size_t segment, struct device *device,
                            const struct saved_context *saved);
 

@@ -1,4 +1,6 @@
-/* Claims the blocks of a batch of statements in the coverage, and marks those that were claimed before.
+/* Claims blocks in the coverage. Most get their place first, and are claimed in batches. One that then turns out to be
+ * shared is withdrawn: its slots become links, and its place stays unused. To keep that rare, blocks are looked up
+ * before they are placed for a while after each link, and claimed one by one for a while after each withdrawal.
  *
  * Blocks that malloc gave out in a row have at most one free granule between them. Such a stretch is claimed as a
  * whole, with one atomic operation for each word:
@@ -11,18 +13,20 @@
 
 /* Blocks that are spread more thinly cost less to sort than to cover. */
 #define FREE_COVERAGE (8 * MIB)
+enum { CLAIMED_TOGETHER = 128, CAREFUL_BYTES_EACH = 16 /* for each byte that stays unused */ };
 
 /* `last` is the address just past its last block. */
 struct stretch {
     _Atomic uint64_t *word;
-    struct statement *statements;
+    struct piece *pieces;
     uintptr_t first, last;
 };
 
 static NOINLINE _Atomic uint64_t *add_word(struct placer *placer, uintptr_t address) {
     struct walk_order *order = placer->order;
+    const struct plan_writer *writer = &placer->writer;
     const size_t threads = placer->walker->walk->others ? (size_t)order->graph->threads : 1;
-    const size_t budget = FREE_COVERAGE + threads * (placer->writer.pointers * 8 + placer->writer.bytes / 8);
+    const size_t budget = FREE_COVERAGE + threads * (writer->pointers * 8 + writer->bytes / 8);
     struct coverage_leaf *leaf = ferry__coverage_add_leaf(&order->coverage, &placer->cursor, address, budget);
     if (!leaf) give_way(placer);
     return leaf ? &leaf->words[word_number(address)] : &placer->unused_word;
@@ -33,10 +37,6 @@ ALWAYS_INLINE _Atomic uint64_t *word_at(struct placer *placer, const struct cove
     return LIKELY(leaf) ? &leaf->words[word_number(address)] : add_word(placer, address);
 }
 
-ALWAYS_INLINE bool is_covered_block(const struct statement *said) {
-    return info_said(said->info) == SAID_BLOCK && said->first && total_bytes(said) <= LONGEST_COVERED;
-}
-
 /* Covers a word at a time, and returns the address at which one failed. If none did, that is above `last`. */
 static uintptr_t cover(struct placer *placer, uintptr_t first, uintptr_t last) {
     while (first <= last && try_to_cover(word_at(placer, &placer->order->coverage, first), granule_mask(first, last),
@@ -45,100 +45,161 @@ static uintptr_t cover(struct placer *placer, uintptr_t first, uintptr_t last) {
     return first;
 }
 
-/* A block that is covered only in part touches or overlaps another. */
-ALWAYS_INLINE void mark_shared(struct placer *placer, struct statement *said, _Atomic uint64_t *word, uint64_t mask) {
-    if (UNLIKELY(mask & ~atomic_load_explicit(word, memory_order_relaxed))) give_way(placer);
-    said->info |= SAID_SHARED;
-}
-
-/* The first word decides which thread gets the block. */
-ALWAYS_INLINE void claim_block(struct placer *placer, struct statement *said) {
-    const uintptr_t last = said->first + total_bytes(said);
-    _Atomic uint64_t *word = word_at(placer, &placer->order->coverage, said->first);
-    const uint64_t mask = granule_mask(said->first, last);
-    if (!try_to_cover(word, mask, placer->walker->walk->parallel))
-        mark_shared(placer, said, word, mask);
-    else if (UNLIKELY((said->first ^ last) >> COVERAGE_WORD_BITS) &&
-             cover(placer, round_up(said->first + 1, (size_t)1 << COVERAGE_WORD_BITS), last) <= last)
+/* The first word decides which thread gets the block. One that is covered only in part touches or overlaps another. */
+ALWAYS_INLINE bool claim_covered(struct placer *placer, uintptr_t first, uintptr_t last) {
+    _Atomic uint64_t *word = word_at(placer, &placer->order->coverage, first);
+    const uint64_t mask = granule_mask(first, last);
+    if (UNLIKELY(!try_to_cover(word, mask, placer->walker->walk->parallel))) {
+        if (mask & ~atomic_load_explicit(word, memory_order_relaxed)) give_way(placer);
+        return false;
+    }
+    if (UNLIKELY((first ^ last) >> COVERAGE_WORD_BITS) &&
+        cover(placer, round_up(first + 1, (size_t)1 << COVERAGE_WORD_BITS), last) <= last)
         give_way(placer);
-}
-
-static NOINLINE void claim_stretch(struct placer *placer, const struct stretch *stretch) {
-    const uintptr_t reached = cover(placer, stretch->first, stretch->last);
-    for (struct statement *said = stretch->statements; reached <= stretch->last && said < stretch[1].statements;
-         said++) {
-        const uintptr_t last = said->first + total_bytes(said);
-        if (!is_covered_block(said) || last < reached) continue;
-        if (said->first >= reached)
-            claim_block(placer, said);
-        else if (cover(placer, reached, last) <= last)
-            give_way(placer);
-    }
-}
-
-void ferry__claim_block(struct placer *placer, struct statement *said) {
-    if (is_covered_block(said)) claim_block(placer, said);
-}
-
-/* Fills `stretches` from the second on, and returns the last. A word that is only read can stay in each core's cache.
- */
-ALWAYS_INLINE struct stretch *list_stretches(struct placer *placer, struct statement *said, const struct statement *end,
-                                             struct stretch *stretch, bool will_write) {
-    const struct coverage *coverage = &placer->order->coverage;
-    uintptr_t last = ADDRESS_LIMIT;
-    for (; said < end; said++) {
-        if (!is_covered_block(said)) continue;
-        const uintptr_t first = said->first;
-        if ((first >> GRANULE_BITS) - (last >> GRANULE_BITS) - 1 > 1) {
-            stretch++->last = last;
-            stretch->word = word_at(placer, coverage, first);
-            stretch->statements = said;
-            stretch->first = first;
-            if (will_write)
-                __builtin_prefetch((const void *)stretch->word, 1);
-            else
-                __builtin_prefetch((const void *)stretch->word);
-        }
-        last = first + total_bytes(said);
-    }
-    stretch->last = last;
-    return stretch;
-}
-
-void ferry__claim_blocks(struct placer *placer, struct statement *first, struct statement *end) {
-    struct stretch stretches[STATEMENT_ROOM + 2];
-    struct stretch *const final = placer->meets_shared_blocks ? list_stretches(placer, first, end, stretches, false)
-                                                              : list_stretches(placer, first, end, stretches, true);
-    final[1].statements = end;
-    const bool is_parallel = placer->walker->walk->parallel;
-    ptrdiff_t shared = 0;
-    for (const struct stretch *stretch = stretches + 1; is_parallel && placer->meets_shared_blocks && stretch <= final;
-         stretch++) {
-        const uint64_t bits = atomic_load_explicit(stretch->word, memory_order_relaxed);
-        __builtin_prefetch(
-            bits >> (stretch->first >> GRANULE_BITS) % 64 & 1 ? (const void *)stretch : (const void *)stretch->word, 1);
-    }
-    for (const struct stretch *stretch = stretches + 1; stretch <= final; stretch++) {
-        const uint64_t mask = granule_mask(stretch->first, stretch->last);
-        const bool is_in_one_word = (stretch->first ^ stretch->last) >> COVERAGE_WORD_BITS == 0;
-        if (LIKELY(is_in_one_word) && try_to_cover(stretch->word, mask, is_parallel)) continue;
-        if (is_in_one_word && stretch->first + total_bytes(stretch->statements) == stretch->last) {
-            mark_shared(placer, stretch->statements, stretch->word, mask);
-            shared++;
-        } else {
-            claim_stretch(placer, stretch);
-        }
-    }
-    placer->meets_shared_blocks = 2 * shared > final - stretches;
+    return true;
 }
 
 static void count_taken(void *context, uintptr_t from, uintptr_t to) { *(size_t *)context += to - from; }
 
-bool ferry__claim_huge_block(struct placer *placer, uintptr_t first, size_t bytes) {
+bool ferry__claim_block(struct placer *placer, uintptr_t first, size_t bytes) {
+    if (bytes <= LONGEST_COVERED) return claim_covered(placer, first, first + bytes);
     size_t taken = 0;
     if (bytes >= (size_t)1 << (OFFSET_BITS - 2)) give_way(placer);
     ferry__claim_range(&placer->walker->claimer, &(struct range){{UINT64_MAX}, first, first + bytes + 1}, count_taken,
                        &taken);
     if (taken && taken != bytes + 1) give_way(placer);
     return taken && !has_stopped(placer->walker->walk);
+}
+
+static void link_slots(struct placer *placer, enum holder holder, struct placed block, const struct piece *piece) {
+    const struct span_stream *stream = &placer->writer.slots[holder];
+    for (uint64_t *slot = placer->new_slots[holder]; slot != (uint64_t *)stream->next; slot++) {
+        const size_t offset = slot_target(*slot) - block.place;
+        if ((uint64_t)stream->key * CHUNK + slot_position(*slot) - block.place < block.bytes) give_way(placer);
+        if (*slot & SLOT_IS_LINK || offset > block.bytes) continue;
+        *slot = (block.first + offset) << 16 | (uint16_t)*slot | SLOT_IS_LINK;
+        if (*slot & 1)
+            ferry__add_links(placer, stream, slot, 1, 0, 0, 0);
+        else
+            ferry__add_links(placer, stream, slot, 1, block.bytes, run_flags(piece->run), piece->marks & ~1u);
+    }
+}
+
+/* Only the map can share a table, or a block with spare capacity. A withdrawn piece has a run of 0. */
+static NOINLINE void withdraw(struct placer *placer, struct piece *piece, uintptr_t last) {
+    struct plan_writer *writer = &placer->writer;
+    const struct placed block = block_of(writer->pieces.open, piece);
+    if (last != run_end(piece->run) || (placer->table.bytes && block.place == placer->table.place)) give_way(placer);
+    if (has_stopped(placer->walker->walk)) return;
+    link_slots(placer, IN_OBJECT, block, piece);
+    link_slots(placer, IN_TABLE, block, piece);
+    writer->bytes -= block.bytes;
+    placer->careful_until = max_size(placer->careful_until, writer->bytes) + CAREFUL_BYTES_EACH * block.bytes;
+    placer->last.first = 0;
+    placer->has_withdrawn = true;
+    piece->run = 0;
+}
+
+/* A piece that is not the start of a block is the spare capacity of the one before. */
+static NOINLINE void claim_stretch(struct placer *placer, const struct stretch *stretch) {
+    const uintptr_t reached = cover(placer, stretch->first, stretch->last);
+    for (struct piece *piece = stretch->pieces, *next; reached <= stretch->last && piece < stretch[1].pieces;
+         piece = next) {
+        next = piece + 1 < stretch[1].pieces && !(piece[1].marks & 1) ? piece + 2 : piece + 1;
+        const uintptr_t first = run_start(piece->run), last = run_end(next[-1].run);
+        if (last < reached) continue;
+        if (first < reached) {
+            if (cover(placer, reached, last) <= last) give_way(placer);
+        } else if (!claim_covered(placer, first, last)) {
+            withdraw(placer, piece, last);
+        }
+    }
+}
+
+/* Adds the pieces' flags to their span's, and returns all their marks together. */
+static NOINLINE unsigned claim_pieces(struct placer *placer, struct piece *piece, struct piece *end) {
+    struct stretch stretches[CLAIMED_TOGETHER + 3], *final = stretches;
+    const struct coverage *coverage = &placer->order->coverage;
+    uintptr_t last = ADDRESS_LIMIT;
+    unsigned kinds = 0, marks = 0;
+    for (; piece < end; piece++) {
+        const uint64_t run = piece->run;
+        const uintptr_t first = run_start(run);
+        kinds |= runs_with(run_flags(run));
+        marks |= piece->marks;
+        if ((first >> GRANULE_BITS) - (last >> GRANULE_BITS) - 1 > 1 && piece->marks & 1) {
+            final++->last = last;
+            final->word = word_at(placer, coverage, first);
+            final->pieces = piece;
+            final->first = first;
+            __builtin_prefetch((const void *) final->word, 1);
+        }
+        last = run_end(run);
+    }
+    placer->writer.pieces.kinds |= kinds;
+    final->last = last;
+    final[1].pieces = end;
+    const bool is_parallel = placer->walker->walk->parallel;
+    for (const struct stretch *stretch = stretches + 1; stretch <= final; stretch++)
+        if (UNLIKELY((stretch->first ^ stretch->last) >> COVERAGE_WORD_BITS) ||
+            UNLIKELY(!try_to_cover(stretch->word, mask_in_word(stretch->first, stretch->last), is_parallel)))
+            claim_stretch(placer, stretch);
+    return marks;
+}
+
+static NOINLINE struct piece *remove_withdrawn(struct placer *placer, struct piece *piece, const struct piece *end) {
+    struct piece *kept = piece;
+    for (; piece < end; piece++)
+        if (piece->run) *kept++ = *piece;
+    placer->has_withdrawn = false;
+    placer->after_last = kept;
+    placer->writer.pieces.next = (char *)kept;
+    return kept;
+}
+
+/* Marks that are taken together can look like a string's when they are not. */
+static NOINLINE void note_strings(struct span_stream *stream, const struct piece *piece, const struct piece *end) {
+    while (piece < end && piece_content(piece) != CONTENT_STRING) piece++;
+    if (piece < end) stream->kinds |= WATCHED_RUNS;
+}
+
+static NOINLINE void settle_many(struct placer *placer, struct piece *first, struct piece *end) {
+    struct span_stream *stream = &placer->writer.pieces;
+    struct piece all = {0};
+    for (struct piece *batch = first, *next; batch < end; batch = next) {
+        next = batch + min_size((size_t)(end - batch), CLAIMED_TOGETHER);
+        next += next < end && !(next->marks & 1);
+        all.marks |= (uint16_t)claim_pieces(placer, batch, next);
+    }
+    if (UNLIKELY(placer->has_withdrawn)) end = remove_withdrawn(placer, first, end);
+    if (piece_content(&all) == CONTENT_STRING && !(stream->kinds & WATCHED_RUNS)) note_strings(stream, first, end);
+    if (!piece_kind(&all)) return;
+    while (first < end && !piece_kind(first)) first++;
+    while (first < end && !piece_kind(end - 1)) end--;
+    if (first < end) ferry__push_pieces(placer, first, end);
+}
+
+/* In a list, the next node's cache miss can pass during this work. */
+ALWAYS_INLINE void settle_one(struct placer *placer, struct piece *piece) {
+    __builtin_prefetch((const void *)run_start(piece->run));
+    placer->writer.pieces.kinds |= piece_kinds(run_flags(piece->run), piece->marks);
+    if (UNLIKELY(!claim_covered(placer, run_start(piece->run), run_end(piece->run)))) {
+        withdraw(placer, piece, run_end(piece->run));
+        remove_withdrawn(placer, piece, piece + 1);
+    } else if (piece_kind(piece)) {
+        ferry__push_pieces(placer, piece, piece + 1);
+    }
+}
+
+void ferry__settle(struct walker *walker) {
+    struct placer *placer = walker->placer;
+    struct piece *first = placer->unclaimed, *end = (struct piece *)placer->writer.pieces.next;
+    if (UNLIKELY(walker->alignment > MIN_ALIGNMENT)) give_way(placer);
+    if (first != end && !has_stopped(walker->walk)) {
+        if (first + 1 == end)
+            settle_one(placer, first);
+        else
+            settle_many(placer, first, end);
+    }
+    note_settled(placer);
 }

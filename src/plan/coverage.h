@@ -64,6 +64,11 @@ ALWAYS_INLINE uint64_t granule_mask(uintptr_t first, uintptr_t last) {
     return ((UINT64_C(2) << count) - 1) << (first >> GRANULE_BITS) % 64;
 }
 
+/* The same if both lie in that word. */
+ALWAYS_INLINE uint64_t mask_in_word(uintptr_t first, uintptr_t last) {
+    return (UINT64_C(2) << (last >> GRANULE_BITS) % 64) - (UINT64_C(1) << (first >> GRANULE_BITS) % 64);
+}
+
 /* Sets the bits unless one of them is set. */
 ALWAYS_INLINE bool try_to_cover(_Atomic uint64_t *word, uint64_t mask, bool is_shared) {
     uint64_t before = atomic_load_explicit(word, memory_order_relaxed);

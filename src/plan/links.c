@@ -139,13 +139,10 @@ static void index_some(const struct resolver *resolver, const struct indexed_blo
     }
 }
 
-/* Runs twice: for the start bits, and then for the entries. */
-static void index_blocks(void *context, size_t number, int worker) {
-    const struct resolver *resolver = context;
-    const struct placer *placer = resolver->placers[number];
+static void index_pieces(const struct resolver *resolver, const struct chunk *chunk) {
     struct indexed_block blocks[LINKS_AHEAD];
     size_t count = 0;
-    for (const struct span *span = placer->writer.pieces.open; span; span = span->next) {
+    for (const struct span *span = chunk->lists[PIECES]; span; span = span->next) {
         const struct piece *piece = span_items(span);
         for (const struct piece *end = piece + span->count; piece < end; piece++) {
             blocks[count] = index_entry(run_start(piece->run), run_length(piece->run),
@@ -156,12 +153,24 @@ static void index_blocks(void *context, size_t number, int worker) {
         }
     }
     index_some(resolver, blocks, count);
-    const struct long_block *block = placer->long_blocks.items;
-    for (size_t i = 0; i < placer->long_blocks.count; i++, block++) {
-        blocks[0] = index_entry(block->where.first, block->where.bytes, block->where.place, block->flags, block->marks);
-        index_some(resolver, blocks, block->total_bytes <= LONGEST_COVERED);
-    }
+}
+
+/* Runs twice: for the start bits, and then for the entries. The chunks come first, and then the placers. */
+static void index_blocks(void *context, size_t number, int worker) {
+    const struct resolver *resolver = context;
+    const struct plan *plan = resolver->order->plan;
     (void)worker;
+    if (number < plan->chunk_count) {
+        index_pieces(resolver, numbered_chunk(plan, number));
+        return;
+    }
+    const struct vector *long_blocks = &resolver->placers[number - plan->chunk_count]->long_blocks;
+    const struct long_block *block = long_blocks->items;
+    for (size_t i = 0; i < long_blocks->count; i++, block++) {
+        const struct indexed_block entry =
+            index_entry(block->where.first, block->where.bytes, block->where.place, block->flags, block->marks);
+        index_some(resolver, &entry, block->total_bytes <= LONGEST_COVERED);
+    }
 }
 
 /* An entry of zeros comes first, which fits no link. */
@@ -278,10 +287,10 @@ bool ferry__resolve_links(struct walk_order *order) {
     const bool is_large = pointers > PARALLEL_POINTERS;
     run_step(&resolver, is_large, resolver.pages.count, add_indexes);
     if (resolver.indexes.count) {
-        run_step(&resolver, is_large, resolver.placer_count, index_blocks);
+        run_step(&resolver, is_large, order->plan->chunk_count + resolver.placer_count, index_blocks);
         run_step(&resolver, resolver.indexes.count > PARALLEL_INDEXES, resolver.indexes.count, count_starts);
         resolver.has_ranks = true;
-        run_step(&resolver, is_large, resolver.placer_count, index_blocks);
+        run_step(&resolver, is_large, order->plan->chunk_count + resolver.placer_count, index_blocks);
     }
     run_step(&resolver, is_large, resolver.pages.count, resolve_page);
     ferry__vector_free(&resolver.pages);

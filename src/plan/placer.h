@@ -2,14 +2,23 @@
 #ifndef FERRY_PLACER_H
 #define FERRY_PLACER_H
 
-#include "describe/walker.h"
+#include "describe/tasks.h"
 #include "plan/coverage.h"
-#include "plan/plan.h"
+#include "plan/walk_order.h"
 
 struct placed {
     uintptr_t first;
     size_t bytes;
     uint64_t place;
+};
+
+/* A writer's first stream takes the slots of described objects, and the second those of tables and other arrays. */
+enum holder { IN_OBJECT, IN_TABLE };
+
+/* A slot less than `reach` bytes from `first` lies at its address plus `shift` in the first stream's chunk. */
+struct slot_window {
+    uintptr_t first, shift;
+    size_t reach;
 };
 
 /* A block that is not one piece of the plan, or that a scout named. */
@@ -34,19 +43,46 @@ struct link_page {
     struct link links[];
 };
 
-enum { RECENT_BLOCKS = 16 };
+/* An amount to take off the holds of the chunk at a place. */
+struct release {
+    uint64_t place;
+    size_t amount;
+};
+
+enum { RECENT_BLOCKS = 16, READY_CHUNKS = 16 };
+
+/* Marks a slot that holds a host address. */
+enum { SLOT_IS_LINK = 2 };
 
 /* One thread's share. */
 struct placer {
-    _Alignas(CACHE_LINE) struct plan_writer writer;
+    _Alignas(CACHE_LINE) struct slot_window window; /* of the object that is being described */
+    uint64_t next_place;
+    uint64_t limit; /* the end of the open chunk, or 0 while each block needs more care */
+    struct plan_writer writer;
+    struct placed table; /* the last one */
     struct walk_order *order;
     struct walker *walker;
-    uint64_t next_place;
-    bool meets_shared_blocks; /* most of those in the last batch */
-    struct placed object;     /* that is being described */
-    struct placed last;       /* the block that was named last, if that placed it */
-    struct placed table;      /* the last table of rows */
-    struct placed holder;     /* the array in which a slot was found last */
+    uint64_t chunk_end, room_end;   /* the room is its own, and the chunk that it is filling is open */
+    uint64_t tested_limit;          /* the quick limit for a block that was looked up and not found */
+    struct piece *unclaimed;        /* from here to the end of the open span */
+    uint64_t *new_slots[2];         /* those since then, in the open span of each stream */
+    size_t careful_until;           /* blocks are claimed at once until so many bytes are placed */
+    size_t tests_until;             /* the same for looking each block up first */
+    uint64_t linked_chunk;          /* the end of the last one that got a link */
+    const struct piece *joinable;   /* the end of its last task, if the next may go on from there */
+    const struct piece *prefetched; /* the start of the task whose first blocks have been fetched */
+    size_t named;                   /* the open chunk's pieces that are in tasks */
+    struct release scanned;         /* for the chunk whose objects it describes now */
+    struct vector releases;
+    uint64_t ready[READY_CHUNKS]; /* finished chunks that could not be sent yet */
+    size_t ready_count;
+    unsigned steps;
+    bool has_withdrawn;
+    struct placed object;           /* an array that is being described */
+    struct placed last;             /* the last block that did not go the quick way */
+    const struct piece *after_last; /* where the next piece went */
+    struct placed holder;           /* the array in which a slot was found last */
     struct placed recent[RECENT_BLOCKS];
     size_t recent_count;
     struct link *next_link, *links_end;
@@ -56,34 +92,119 @@ struct placer {
     _Atomic uint64_t unused_word; /* is covered in place of one that could not be had */
 };
 
+/* The device memory that has been handed out. */
+struct space {
+    _Alignas(CACHE_LINE) atomic_bool locked;
+    size_t segment, next;
+    size_t limit;         /* SIZE_MAX while the segment may have any size */
+    size_t earlier_bytes; /* of the segments before it */
+    size_t late_bytes;    /* of long blocks that are not sent early */
+    atomic_size_t finished_chunks;
+};
+
 struct walk_order {
     struct consumer consumer;
     struct coverage coverage;
     struct placer *placers[MAX_THREADS]; /* NULL for a thread that had no work */
     struct plan *plan;
+    struct early_sender *sender;
     struct vector listed_blocks; /* the scouted and those above LONGEST_COVERED, ascending; made after the walk */
     const struct graph *graph;
     const struct type_table *types;
     uint64_t *root_places;
     size_t roots_done;
     atomic_bool has_failed;
+    struct space space;
 };
 
 /* Ends the walk without a fault, so that the sorted map lays the graph out. */
 static inline void give_way(const struct placer *placer) { ferry__walk_stop(placer->walker); }
 
+static inline uint64_t chunk_place(uint64_t place) { return place / CHUNK * CHUNK; }
+
 ALWAYS_INLINE size_t total_bytes(const struct statement *said) { return said->bytes + info_extra_bytes(said->info); }
 
-/* claim.c. The first two mark the blocks that were claimed before as SAID_SHARED, and pass over those above
- * LONGEST_COVERED. The third returns whether such a block is new. */
-void ferry__claim_block(struct placer *placer, struct statement *said);
-void ferry__claim_blocks(struct placer *placer, struct statement *first, struct statement *end);
-bool ferry__claim_huge_block(struct placer *placer, uintptr_t first, size_t bytes);
+ALWAYS_INLINE unsigned marks_of(uint64_t info) { return (uint16_t)(info >> 10) & ~1u; }
 
-/* placer.c: the walk's consumer. */
-void ferry__place_statements(struct consumer *consumer, struct walker *walker, struct statement *said,
-                             struct statement *end);
-uint64_t ferry__last_table_place(struct consumer *consumer, const struct walker *walker);
+/* The stream has room for it. */
+ALWAYS_INLINE uint64_t *put_slot(struct span_stream *stream, uint64_t slot) {
+    uint64_t *room = (uint64_t *)stream->next;
+    stream->next = (char *)(room + 1);
+    *room = slot;
+    return room;
+}
+
+/* What a look-up says of a block. One that is covered only in part touches another. */
+enum finding { IS_NEW, IS_SHARED, IS_TOUCHED };
+
+ALWAYS_INLINE enum finding look_up(const struct coverage *coverage, uintptr_t first, size_t bytes) {
+    const struct coverage_leaf *leaf = coverage_leaf(coverage, first);
+    const uint64_t bits = leaf ? atomic_load_explicit(&leaf->words[word_number(first)], memory_order_relaxed) : 0;
+    const uint64_t mask = granule_mask(first, first + bytes);
+    return !(mask & ~bits) ? IS_SHARED : bits & mask ? IS_TOUCHED : IS_NEW;
+}
+
+ALWAYS_INLINE bool tests_blocks(const struct placer *placer) { return placer->writer.bytes < placer->tests_until; }
+
+static inline struct placed block_of(const struct span *span, const struct piece *piece) {
+    return (struct placed){run_start(piece->run), run_length(piece->run), span->key * CHUNK + piece->position};
+}
+
+/* Call it when all blocks are claimed, and a stream or a mode may have changed. */
+ALWAYS_INLINE void note_settled(struct placer *placer) {
+    const struct plan_writer *writer = &placer->writer;
+    placer->unclaimed = (struct piece *)writer->pieces.next;
+    placer->new_slots[IN_OBJECT] = (uint64_t *)writer->slots[IN_OBJECT].next;
+    placer->new_slots[IN_TABLE] = (uint64_t *)writer->slots[IN_TABLE].next;
+    const bool is_open = (uint64_t)writer->pieces.key * CHUNK + CHUNK == placer->chunk_end;
+    placer->tested_limit = is_open && writer->bytes >= placer->careful_until ? placer->chunk_end : 0;
+    placer->limit = writer->bytes >= placer->tests_until ? placer->tested_limit : 0;
+}
+
+/* claim.c. The first claims one block at once, and returns whether it is new. The second claims those that were placed
+ * without a claim, and pushes their tasks. */
+bool ferry__claim_block(struct placer *placer, uintptr_t first, size_t bytes);
+void ferry__settle(struct walker *walker);
+
+/* slots.c. Makes room for a slot in one of the streams, and returns that, or NULL if the walk has stopped. The slot's
+ * place goes to `place`. */
+struct span_stream *ferry__reserve_slot(struct placer *placer, uintptr_t slot, uint64_t *place);
+uint64_t ferry__slot_place(struct placer *placer, uintptr_t slot, enum holder *holder);
+void ferry__open_slots(struct placer *placer, enum holder holder, uint64_t place);
+void ferry__enter_array(struct placer *placer, struct placed array);
+void ferry__note_holder(struct placer *placer, struct placed block);
+/* Notes that `count` slots of a stream's open span hold the addresses of blocks. `flags` and `marks` are a piece's. */
+void ferry__add_links(struct placer *placer, const struct span_stream *stream, uint64_t *slots, size_t count,
+                      size_t bytes, unsigned flags, unsigned marks);
+
+/* space.c. Finds room for a block that does not fit the open chunk; `bytes` is a multiple of MIN_ALIGNMENT. Only the
+ * chunks of a block that `is_scanned` can be sent early. Returns NULL_PLACE if the walk has stopped. */
+uint64_t ferry__take_space(struct placer *placer, size_t bytes, bool is_scanned);
+void ferry__size_first_segment(struct walk_order *order);
+/* Sets the end of the last segment. False if the graph is too large. */
+bool ferry__close_space(struct walk_order *order);
+
+/* holds.c */
+void ferry__open_chunk(struct placer *placer, uint64_t place);
+void ferry__leave_chunk(struct placer *placer);
+/* For `bytes` at a place: holds them until the next pause, or until they are scanned; or leaves them for the end. */
+void ferry__hold_until_pause(struct placer *placer, uint64_t place, size_t bytes);
+void ferry__hold_until_scanned(const struct placer *placer, uint64_t place, size_t bytes);
+void ferry__mark_late(const struct placer *placer, uint64_t place, size_t bytes);
+void ferry__scan_other_chunk(struct placer *placer, uint64_t chunk_place);
+/* Sends the chunks that this thread's work has finished. All statements must have been handed over. */
+void ferry__release_chunks(struct placer *placer);
+void ferry__pause(struct walker *walker, bool is_in_description);
+
+/* scan.c. The first makes a task of pieces of the open span, and the second one of an array. */
+void ferry__push_pieces(struct placer *placer, const struct piece *first, const struct piece *end);
+void ferry__push_array(struct placer *placer, struct placed array, unsigned kind);
+void ferry__scan_step(struct walker *walker);
+size_t ferry__list_singles(const struct walker *walker, struct task *singles);
+
+/* placer.c */
+struct placer *ferry__add_placer(struct consumer *consumer, struct walker *walker);
+uint64_t ferry__table_place(const struct walker *walker);
 
 /* links.c. False if a link is to anything but the inside of one block that is described alike, or memory ran out. */
 bool ferry__resolve_links(struct walk_order *order);

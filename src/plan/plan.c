@@ -11,18 +11,29 @@ void ferry__plan_free(struct plan *plan) {
     memset(plan, 0, sizeof *plan);
 }
 
+bool ferry__plan_add_chunks(struct plan *plan, size_t count) {
+    for (; plan->chunk_count < count; plan->chunk_count++) {
+        const size_t index = plan->chunk_count + (1 << FIRST_PAGE_BITS);
+        struct chunk **page = &plan->chunk_pages[63 - __builtin_clzll(index) - FIRST_PAGE_BITS];
+        if (!*page && !(*page = ferry__arena_take(&plan->arena, index * sizeof **page))) return false;
+        memset(numbered_chunk(plan, plan->chunk_count), 0, sizeof **page);
+    }
+    return true;
+}
+
 static void close_span(struct plan_writer *writer, struct span_stream *stream, size_t item_size) {
     if (!stream->open || writer->is_out_of_memory) return;
     stream->open->count = (uint16_t)((uint32_t)(stream->next - (char *)span_items(stream->open)) / (uint32_t)item_size);
     stream->open->kinds = (uint16_t)stream->kinds;
     stream->kinds = 0;
+    if (item_size == sizeof(uint64_t)) writer->pointers += stream->open->count;
 }
 
 void ferry__span_open(struct plan_writer *writer, struct span_stream *stream, uint64_t place, size_t item_size) {
     close_span(writer, stream, item_size);
     char *start = (char *)round_up((uintptr_t)stream->next, _Alignof(struct span));
-    if (!writer->is_out_of_memory && (uintptr_t)start + sizeof(struct span) + item_size > (uintptr_t)stream->end) {
-        const size_t bytes = stream->open ? FULL_PAGE : FIRST_PAGE;
+    if (!writer->is_out_of_memory && (uintptr_t)start + sizeof(struct span) + 2 * item_size > (uintptr_t)stream->end) {
+        const size_t bytes = stream->end ? FULL_PAGE : FIRST_PAGE;
         start = ferry__arena_cursor_take(&writer->cursor, &writer->plan->arena, bytes);
         writer->is_out_of_memory = !start;
         stream->end = start ? start + bytes : NULL;
@@ -58,13 +69,6 @@ void ferry__plan_add_wide_slot(struct plan_writer *writer, uint64_t place, struc
     }
 }
 
-void ferry__plan_writer_close(struct plan_writer *writer) {
-    close_span(writer, &writer->pieces, sizeof(struct piece));
-    close_span(writer, &writer->slots[0], sizeof(uint64_t));
-    close_span(writer, &writer->slots[1], sizeof(uint64_t));
-    close_span(writer, &writer->wide_slots, sizeof(struct wide_slot));
-}
-
 static void add_fingerprints(struct plan_writer *writer, struct span *span) {
     const size_t bytes = span->count * sizeof *span->fingerprints;
     span->fingerprints = ferry__arena_cursor_take(&writer->cursor, &writer->plan->arena, bytes);
@@ -76,9 +80,10 @@ static void add_fingerprints(struct plan_writer *writer, struct span *span) {
 }
 
 /* Spans of one chunk mostly follow each other, and are then linked in together. */
-static void link_stream(struct plan_writer *writer, struct span_stream *stream, enum list list) {
+static void flush_stream(struct plan_writer *writer, struct span_stream *stream, enum list list, size_t item_size) {
     const struct plan *plan = writer->plan;
-    for (struct span *first = stream->open, *last, *rest; first; first = rest) {
+    close_span(writer, stream, item_size);
+    for (struct span *first = stream->open, *last, *rest; first && !writer->is_out_of_memory; first = rest) {
         unsigned kinds = 0;
         for (last = first;; last = last->next) {
             if (last->kinds & WATCHED_RUNS || (plan->watches_all && list == PIECES)) add_fingerprints(writer, last);
@@ -86,41 +91,56 @@ static void link_stream(struct plan_writer *writer, struct span_stream *stream, 
             if (!last->next || last->next->key != first->key) break;
         }
         rest = last->next;
-        struct chunk *chunk = plan_chunk(plan, plan_place(plan, (uint64_t)first->key * CHUNK));
+        struct chunk *chunk = plan_chunk(plan, (uint64_t)first->key * CHUNK);
         last->next = atomic_exchange_explicit(&chunk->lists[list], first, memory_order_relaxed);
         if (kinds) atomic_fetch_or_explicit(&chunk->kinds, kinds, memory_order_relaxed);
-        stream->kinds |= kinds;
+        writer->kinds |= kinds;
     }
+    stream->open = NULL;
+    stream->key = UINT32_MAX;
 }
 
-static void link_writer(void *context, size_t index, int worker) {
-    struct plan_writer *writer = ((struct plan_writer **)context)[index];
-    link_stream(writer, &writer->pieces, PIECES);
-    link_stream(writer, &writer->slots[0], SLOTS);
-    link_stream(writer, &writer->slots[1], SLOTS);
-    link_stream(writer, &writer->wide_slots, WIDE_SLOTS);
+void ferry__plan_writer_flush(struct plan_writer *writer) {
+    flush_stream(writer, &writer->pieces, PIECES, sizeof(struct piece));
+    flush_stream(writer, &writer->slots[0], SLOTS, sizeof(uint64_t));
+    flush_stream(writer, &writer->slots[1], SLOTS, sizeof(uint64_t));
+    flush_stream(writer, &writer->wide_slots, WIDE_SLOTS, sizeof(struct wide_slot));
+}
+
+static void flush_writer(void *context, size_t index, int worker) {
+    ferry__plan_writer_flush(((struct plan_writer **)context)[index]);
     (void)worker;
 }
 
 bool ferry__plan_finish(struct plan *plan, struct plan_writer **writers, size_t count) {
     size_t chunks = 0;
-    for (size_t s = 0; s < plan->segment_count; chunks += divide_up(plan->ends[s++], CHUNK))
+    for (size_t s = 0; !plan->chunk_count && s < plan->segment_count; chunks += divide_up(plan->ends[s++], CHUNK))
         plan->first_chunks[s] = chunks;
-    plan->lane_places[MAX_SEGMENTS] = NULL_PLACE;
-    for (size_t i = 0; i < count; i++)
-        if (writers[i]->is_out_of_memory) return false;
-    if (!(plan->chunks = ferry__arena_take(&plan->arena, chunks * sizeof *plan->chunks))) return false;
-    memset(plan->chunks, 0, chunks * sizeof *plan->chunks);
-    ferry__thread_pool_for(chunks > 16 ? (int)count : 1, count, link_writer, (void *)writers);
+    if (!ferry__plan_add_chunks(plan, chunks)) return false;
+    ferry__thread_pool_for(chunks > 16 ? (int)count : 1, count, flush_writer, (void *)writers);
     for (size_t i = 0; i < count; i++) {
         const struct plan_writer *writer = writers[i];
         if (writer->is_out_of_memory) return false;
-        plan->kinds |= writer->pieces.kinds;
+        plan->kinds |= writer->kinds;
         plan->has_spare_slots |= writer->has_spare_slots;
         plan->bytes += writer->bytes;
         plan->pointers += writer->pointers;
     }
     return true;
+}
+
+/* A chunk that was sent has no fingerprints yet, so it goes again. */
+bool ferry__plan_watch_all(struct plan *plan) {
+    struct plan_writer writer = {.plan = plan};
+    plan->watches_all = true;
+    plan->kinds |= WATCHED_RUNS;
+    for (size_t number = 0; number < plan->chunk_count; number++) {
+        struct chunk *chunk = numbered_chunk(plan, number);
+        for (struct span *span = chunk->lists[PIECES]; span; span = span->next)
+            if (!span->fingerprints) add_fingerprints(&writer, span);
+        if (chunk->lists[PIECES]) chunk->kinds = (chunk->kinds & ~(unsigned)CHUNK_IS_SENT) | WATCHED_RUNS;
+    }
+    return !writer.is_out_of_memory;
 }
 
 void ferry__plan_reserve(struct plan *plan, uint64_t place, size_t bytes) {

@@ -7,17 +7,16 @@
  *               pieces    0x5000, 16 bytes at 0;  0x9010, 12 bytes at 32
  *               slots     at 0: the place of B
  *
- * A place is an offset in one of the copy's segments of device memory: [segment:6][offset:42]. While threads write a
- * plan, each may count in a lane of its own instead. The lanes are put into segments when the plan is finished. */
+ * A place is an offset in one of the copy's segments of device memory: [segment:6][offset:42]. */
 #ifndef FERRY_PLAN_H
 #define FERRY_PLAN_H
 
 #include "base/arena.h"
 #include "describe/statement.h"
 
-enum { OFFSET_BITS = 42, LANES = 64, MAX_SEGMENTS = LANES - 1 };
+enum { OFFSET_BITS = 42, MAX_SEGMENTS = 63 };
 
-/* The place of NULL. The last lane has the address 0. */
+/* The place of NULL. It lies in one more segment, whose address is 0. */
 #define NULL_PLACE ((uint64_t)MAX_SEGMENTS << OFFSET_BITS)
 
 static inline uint64_t make_place(size_t segment, size_t offset) { return segment << OFFSET_BITS | offset; }
@@ -32,10 +31,11 @@ struct __attribute__((packed, aligned(4))) piece {
 };
 
 static inline enum content piece_content(const struct piece *piece) { return (enum content)(piece->marks >> 1 & 3); }
+static inline unsigned piece_kind(const struct piece *piece) { return piece->marks >> 3; }
 static inline unsigned piece_marks(unsigned kind, enum content content) { return kind << 3 | (unsigned)content << 1; }
 
-/* An aligned pointer to data, or NULL, is one word: [the place that it leads
- * to:48][position:13][unused:2][reference:1]. */
+/* An aligned pointer to data, or NULL, is one word:
+ * [the place that it leads to:48][position:13][unused:1][link:1][reference:1]. The walk's placer uses the link bit. */
 static inline uint64_t make_slot(uint64_t place, uint64_t target, enum role role) {
     return target << 16 | (uint16_t)place | (role == ROLE_REFERENCE);
 }
@@ -67,16 +67,22 @@ static inline void *span_items(const struct span *span) { return (void *)(span +
 
 struct chunk {
     _Atomic(struct span *) lists[LISTS];
-    atomic_uint kinds;
+    atomic_uint kinds; /* with the two marks below */
+    atomic_int holds;  /* while a walk writes the plan; see plan/holds.c */
 };
+
+/* An upload packs the first after its walk, and has sent the second during it. */
+enum { CHUNK_IS_LATE = 1 << RUN_FLAG_VALUES, CHUNK_IS_SENT = 2 << RUN_FLAG_VALUES };
+
+/* Each page of chunks is twice as long as the one before, so a plan can grow while other threads use it. */
+enum { FIRST_PAGE_BITS = 2, CHUNK_PAGES = 32 };
 
 /* Zeros are an empty plan. */
 struct plan {
     struct arena arena;
-    struct chunk *chunks;
-    size_t segment_count, first_chunks[MAX_SEGMENTS], ends[MAX_SEGMENTS];
+    struct chunk *chunk_pages[CHUNK_PAGES];
+    size_t chunk_count, segment_count, first_chunks[MAX_SEGMENTS], ends[MAX_SEGMENTS];
     size_t piece_ends[MAX_SEGMENTS]; /* after them lie only device-only arrays */
-    uint64_t lane_places[LANES];
     unsigned kinds;
     bool has_spare_slots;
     bool is_dense;    /* no chunk is empty */
@@ -86,20 +92,29 @@ struct plan {
 
 void ferry__plan_free(struct plan *plan);
 
+/* Adds empty chunks until there are `count`. False if memory ran out. */
+bool ferry__plan_add_chunks(struct plan *plan, size_t count);
+
+/* Chunks are numbered through all segments. */
+static inline size_t chunk_number(const struct plan *plan, uint64_t place) {
+    return plan->first_chunks[place_segment(place)] + place_offset(place) / CHUNK;
+}
+
+static inline struct chunk *numbered_chunk(const struct plan *plan, size_t number) {
+    const size_t index = number + (1 << FIRST_PAGE_BITS);
+    const int top_bit = 63 - __builtin_clzll(index);
+    return &plan->chunk_pages[top_bit - FIRST_PAGE_BITS][index - ((size_t)1 << top_bit)];
+}
+
 /* The chunk that holds a place of the plan. */
 static inline struct chunk *plan_chunk(const struct plan *plan, uint64_t place) {
-    return &plan->chunks[plan->first_chunks[place_segment(place)] + place_offset(place) / CHUNK];
+    return numbered_chunk(plan, chunk_number(plan, place));
 }
 
 /* The same for any place; NULL outside the plan. */
 static inline struct chunk *plan_find_chunk(const struct plan *plan, uint64_t place) {
     const size_t segment = place_segment(place);
     return segment < plan->segment_count && place_offset(place) < plan->ends[segment] ? plan_chunk(plan, place) : NULL;
-}
-
-/* From a lane to a segment. */
-static inline uint64_t plan_place(const struct plan *plan, uint64_t place) {
-    return plan->lane_places[place_segment(place)] + place_offset(place);
 }
 
 static inline bool is_watched(const struct plan *plan, const struct piece *piece) {
@@ -109,7 +124,7 @@ static inline bool is_watched(const struct plan *plan, const struct piece *piece
 
 struct span_stream {
     char *next, *end;
-    struct span *open; /* the latest; the others are linked to it */
+    struct span *open; /* the latest; the others that no chunk has yet are linked to it */
     uint32_t key;
     unsigned kinds;
 };
@@ -119,17 +134,22 @@ struct plan_writer {
     struct span_stream pieces, slots[2], wide_slots;
     struct plan *plan;
     struct arena_cursor cursor;
-    size_t bytes, pointers;
+    size_t bytes, pointers; /* a narrow slot counts once its span is closed */
+    unsigned kinds;
     bool has_spare_slots, is_out_of_memory;
     char overflow[sizeof(struct wide_slot)] __attribute__((aligned(8)));
 };
 
+/* The new span has room for at least two items. */
 void ferry__span_open(struct plan_writer *writer, struct span_stream *stream, uint64_t place, size_t item_size);
+
+ALWAYS_INLINE bool stream_has_room(const struct span_stream *stream, uint64_t place, size_t bytes) {
+    return place / CHUNK == stream->key && (uintptr_t)stream->next + bytes <= (uintptr_t)stream->end;
+}
 
 ALWAYS_INLINE void *stream_add(struct plan_writer *writer, struct span_stream *stream, uint64_t place,
                                size_t item_size) {
-    if (UNLIKELY(place / CHUNK != stream->key || (uintptr_t)stream->next + item_size > (uintptr_t)stream->end))
-        ferry__span_open(writer, stream, place, item_size);
+    if (UNLIKELY(!stream_has_room(stream, place, item_size))) ferry__span_open(writer, stream, place, item_size);
     stream->next += item_size;
     return stream->next - item_size;
 }
@@ -153,22 +173,22 @@ ALWAYS_INLINE bool is_one_piece(uint64_t place, size_t bytes) {
 void ferry__plan_add_run(struct plan_writer *writer, uint64_t place, uintptr_t host, size_t bytes, unsigned flags,
                          unsigned marks);
 
-ALWAYS_INLINE uint64_t *plan_add_slot(struct plan_writer *writer, size_t stream, uint64_t place, uint64_t target,
-                                      enum role role) {
-    uint64_t *slot = stream_add(writer, &writer->slots[stream], place, sizeof *slot);
+ALWAYS_INLINE void plan_add_slot(struct plan_writer *writer, uint64_t place, uint64_t target, enum role role) {
+    uint64_t *slot = stream_add(writer, &writer->slots[0], place, sizeof *slot);
     *slot = make_slot(place, target, role);
-    writer->pointers++;
-    return slot;
 }
 
 void ferry__plan_add_wide_slot(struct plan_writer *writer, uint64_t place, struct wide_slot slot);
 
-/* Ends a writer's spans. It adds nothing afterwards. */
-void ferry__plan_writer_close(struct plan_writer *writer);
+/* Ends a writer's spans, and gives them to their chunks, which must exist. Several writers may do so at once. */
+void ferry__plan_writer_flush(struct plan_writer *writer);
 
-/* Gives closed writers' spans to their chunks. The plan's segment count, ends and lane places are set.
- * False if memory ran out. */
+/* Flushes the writers, and adds up what they wrote. The plan's segment count and ends are set, and so are its chunks
+ * if it has any yet. False if memory ran out. */
 bool ferry__plan_finish(struct plan *plan, struct plan_writer **writers, size_t count);
+
+/* Makes a finished plan watch all that goes up and comes back. False if memory ran out. */
+bool ferry__plan_watch_all(struct plan *plan);
 
 /* Marks bytes that belong to no piece, but must stay as they are. */
 void ferry__plan_reserve(struct plan *plan, uint64_t place, size_t bytes);

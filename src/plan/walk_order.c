@@ -20,48 +20,48 @@ static bool list_blocks(struct walk_order *order) {
     return ferry__sort_items(&order->listed_blocks, sizeof(struct long_block));
 }
 
-/* Each lane starts with a chunk of its own. */
-static bool join_lanes(struct walk_order *order) {
+static bool finish(struct walk_order *order) {
     struct plan *plan = order->plan;
     struct plan_writer *writers[MAX_THREADS];
-    size_t count = 0, end = 0;
-    for (size_t lane = 0; lane < MAX_SEGMENTS; lane++) {
-        struct placer *placer = order->placers[lane];
-        if (!placer) continue;
-        if (place_segment(placer->next_place) != lane) return false;
-        plan->lane_places[lane] = round_up(end, CHUNK);
-        if (place_offset(placer->next_place)) end = plan->lane_places[lane] + place_offset(placer->next_place);
-        writers[count++] = &placer->writer;
+    size_t count = 0;
+    for (struct placer **placer = order->placers; placer < order->placers + MAX_THREADS; placer++) {
+        if (!*placer) continue;
+        writers[count++] = &(*placer)->writer;
+        if ((*placer)->links) (*placer)->links->end = (*placer)->next_link;
     }
-    plan->segment_count = 1;
+    if (!ferry__close_space(order) || !ferry__plan_finish(plan, writers, count)) return false;
     plan->is_dense = true;
-    plan->piece_ends[0] = plan->ends[0] = end;
-    return end <= order->graph->device_bytes && end >> OFFSET_BITS == 0 && ferry__plan_finish(plan, writers, count);
+    for (size_t s = 0; s < plan->segment_count; s++)
+        for (uint64_t place = make_place(s, 0); place_offset(place) < plan->ends[s]; place += CHUNK)
+            if (!plan_chunk(plan, place)->lists[PIECES]) plan->is_dense = false;
+    return plan->watches_all || !atomic_load(&order->types->has_automatic) || ferry__plan_watch_all(plan);
 }
 
 bool ferry__plan_in_walk_order(struct plan *plan, struct shape_log *shape, struct walk_result *result,
-                               const struct graph *graph, uint64_t *root_places, struct fault *fault) {
-    struct graph narrowed = *graph;
-    narrowed.threads = (int)min_size((size_t)graph->threads, MAX_SEGMENTS);
-    struct walk_order order = {.consumer = {ferry__place_statements, ferry__last_table_place},
+                               const struct graph *graph, uint64_t *root_places, struct early_sender *sender,
+                               struct fault *fault) {
+    struct walk_order order = {.consumer = {.record_size = sizeof(struct piece),
+                                            .add_placer = ferry__add_placer,
+                                            .table_place = ferry__table_place,
+                                            .settle = ferry__settle,
+                                            .step = ferry__scan_step,
+                                            .pause = ferry__pause,
+                                            .list_singles = ferry__list_singles},
                                .plan = plan,
-                               .graph = &narrowed,
+                               .sender = sender,
+                               .graph = graph,
                                .types = shape->types,
-                               .root_places = root_places};
+                               .root_places = root_places,
+                               .space.limit = SIZE_MAX};
     for (size_t i = 0; i < graph->root_count; i++) root_places[i] = NULL_PLACE;
-    bool is_planned =
-        ferry__walk_with(result, &narrowed, &(struct walk_options){.consumer = &order.consumer, .shape = shape}, fault);
+    const bool is_planned =
+        ferry__walk_with(result, graph, &(struct walk_options){.consumer = &order.consumer, .shape = shape}, fault) &&
+        finish(&order) && list_blocks(&order) && ferry__resolve_links(&order);
     for (struct placer **placer = order.placers; placer < order.placers + MAX_THREADS; placer++) {
         if (!*placer) continue;
-        ferry__plan_writer_close(&(*placer)->writer);
-        if ((*placer)->links) (*placer)->links->end = (*placer)->next_link;
-        is_planned = is_planned && !(*placer)->writer.is_out_of_memory;
+        ferry__vector_free(&(*placer)->long_blocks);
+        ferry__vector_free(&(*placer)->releases);
     }
-    plan->watches_all = atomic_load(&shape->types->has_automatic);
-    is_planned = is_planned && list_blocks(&order) && ferry__resolve_links(&order) && join_lanes(&order);
-    for (size_t i = 0; is_planned && i < graph->root_count; i++) root_places[i] = plan_place(plan, root_places[i]);
-    for (struct placer **placer = order.placers; placer < order.placers + MAX_THREADS; placer++)
-        if (*placer) ferry__vector_free(&(*placer)->long_blocks);
     ferry__vector_free(&order.listed_blocks);
     ferry__arena_free(&order.coverage.arena);
     return is_planned;
