@@ -52,8 +52,7 @@ void time_ferry(struct data *data, struct result *result, int runs) {
     if (runs == COLD) {
         const ferry_counts counts = ferry_count(mover.state);
         result->pointers = (double)counts.pointers;
-        result->host_bytes =
-            status_bytes("VmHWM:") - resident - (device == &CPU_DEVICE ? (double)counts.device_bytes : 0);
+        result->host_bytes = status_bytes("VmHWM:") - resident - (device == &CPU_DEVICE ? (double)counts.bytes_up : 0);
     }
     checksum_on_host(data, data->root, 1);
     result->update = median_ms(&mover, NULL, update);

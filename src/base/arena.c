@@ -13,7 +13,7 @@ struct slab {
 #define SMALL_ARENA (24 * KIB)
 #define LARGEST_REFILL (MEDIUM_SLAB / 4 - CACHE_LINE)
 #define MEDIUM_SLAB (256 * KIB)
-#define LARGE_SLAB (2 * MIB) /* a huge page */
+#define LARGE_SLAB HUGE_PAGE
 #define LARGE_ARENA MIB
 #define MAX_KEPT (128 * MIB)
 

@@ -10,8 +10,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define HUGE_PAGE (2 * MIB)
-
 static void *map_near(uintptr_t address, size_t bytes, bool is_dense) {
     void *pages = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return NULL;
@@ -36,7 +34,7 @@ static uintptr_t page_bytes(void) { return (uintptr_t)sysconf(_SC_PAGESIZE); }
 
 void ferry__os_will_fill(void *block, size_t bytes) {
     const uintptr_t first = round_up((uintptr_t)block, page_bytes());
-    if (bytes >= 2 * HUGE_PAGE) madvise((void *)first, (uintptr_t)block + bytes - first, MADV_HUGEPAGE);
+    if (bytes >= HUGE_PAGE) madvise((void *)first, (uintptr_t)block + bytes - first, MADV_HUGEPAGE);
 }
 
 bool ferry__os_is_mapped(uintptr_t address) {

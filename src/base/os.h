@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#define HUGE_PAGE (2 * MIB)
+
 /* Zeroed pages, or NULL. If all of them will be used, huge pages are asked for. */
 void *ferry__os_map(size_t bytes, bool is_dense);
 void *ferry__os_map_aligned(size_t bytes); /* dense, and if possible on the edge of a huge page */

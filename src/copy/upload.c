@@ -89,13 +89,13 @@ static ferry_status place(ferry_copy *copy, struct move *move, bool keeps_baseli
     early.sender.fewest_pointers = keeps_baseline ? SIZE_MAX : CHEAP_POINTERS;
     const bool is_planned = ferry__plan_in_walk_order(&copy->plan, &copy->shape, &result, &copy->graph,
                                                       copy->root_places, &early.sender, &fault);
-    const ferry_status status = ferry__early_end(&early);
+    move->has_sent_chunks = ferry__early_end(&early);
     copy->objects = result.objects;
     copy->unreadable = result.unreadable;
     copy->has_length_arrays = result.has_length_arrays;
     ferry__walk_result_free(&result);
-    move->has_sent_chunks = copy->segments.count > 0;
-    if (status != FERRY_OK || (is_planned && add_planned_segments(copy, scope))) return status;
+    if (is_planned && add_planned_segments(copy, scope)) return FERRY_OK;
+    move->has_sent_chunks = false;
     return_segments(copy, scope);
     ferry__plan_free(&copy->plan);
     ferry__shape_log_free(&copy->shape);

@@ -83,10 +83,11 @@ static void take_share(struct walker *walker, struct pool *pool) {
 static bool is_over(const struct pool *pool) { return has_stopped(pool->walk) || atomic_load(&pool->narrow); }
 
 static bool await_tasks(struct walker *walker, struct pool *pool) {
+    bool has_more = true;
     atomic_fetch_add(&pool->hungry, 1);
     for (unsigned rounds = 0; !is_over(pool); ferry__spin_pause(&rounds)) {
         if (!atomic_load(&pool->offered) && atomic_load(&pool->busy)) {
-            pause_walker(walker, false);
+            has_more = has_more && pause_walker(walker, false);
             continue;
         }
         if (atomic_load(&pool->locked) || atomic_exchange(&pool->locked, true)) continue;
@@ -151,8 +152,9 @@ static void walk_wide(struct walk *walk, size_t waiting, struct scout *scout) {
     if (!scout) SWAP(struct vector, pool.tasks, first->tasks);
     atomic_init(&pool.offered, pool.tasks.count);
     walk->parallel = true;
+    walk->has_scout = scout != NULL;
     ferry__thread_pool_run(threads, walk_together, &pool);
-    walk->parallel = false;
+    walk->parallel = walk->has_scout = false;
     move_tasks(first, &first->tasks, pool.tasks.items, pool.tasks.count);
     ferry__vector_free(&pool.tasks);
     for (int worker = 1; worker < threads; worker++) {

@@ -21,7 +21,7 @@ enum {
     STATEMENT_ROOM = 256,
     SHAPE_BLOCK_OBJECTS = 2048,
     CHAIN_SEGMENT = 4096, /* nodes of a list between two that a scout hands out */
-    BATCH_HEADS = 6 * BATCH,
+    BATCH_HEADS = 8 * BATCH,
     BLOCK_HEADS = 2 * BATCH_HEADS /* the least room for which a block is opened */
 };
 
@@ -143,8 +143,8 @@ struct consumer {
     /* Pushes the tasks of all that it has taken. */
     void (*settle)(struct walker *walker);
     void (*step)(struct walker *walker);
-    /* The walker has settled, and may have to wait for others. */
-    void (*pause)(struct walker *walker, bool is_in_description);
+    /* The walker has settled, and may have to wait for others. Returns whether another call may find more to do. */
+    bool (*pause)(struct walker *walker, bool is_in_description);
     /* Lists up to BATCH of the single objects that wait on the walker's stack, and returns their number. */
     size_t (*list_singles)(const struct walker *walker, struct task *singles);
 };
@@ -169,7 +169,7 @@ struct walk {
     struct root_scope *root_scope; /* or NULL */
     struct shape_change *change;   /* of a walk that checks */
     struct walker *first, *others; /* the others exist once there is work for them */
-    bool parallel, has_many_roots, distrusts, lists_aligned_blocks;
+    bool parallel, has_scout, has_many_roots, distrusts, lists_aligned_blocks;
     atomic_bool stopped, needs_root_scope, has_length_arrays;
 
     _Alignas(CACHE_LINE) struct claims claims;
@@ -266,8 +266,8 @@ void ferry__describe_elements(struct walker *walker, uintptr_t object, size_t co
 /* sharing.c: runs the first walker's tasks, and all that they lead to. */
 void ferry__tasks_finish(struct walk *walk);
 
-static inline void pause_walker(struct walker *walker, bool is_in_description) {
-    if (walker->placer) walker->walk->consumer->pause(walker, is_in_description);
+static inline bool pause_walker(struct walker *walker, bool is_in_description) {
+    return walker->placer && walker->walk->consumer->pause(walker, is_in_description);
 }
 
 ALWAYS_INLINE bool has_stopped(const struct walk *walk) {

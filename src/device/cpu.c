@@ -40,7 +40,8 @@ static void *allocate_privately(size_t alignment, size_t bytes) {
 }
 
 static ferry_status allocate(struct device *device, size_t bytes, uint64_t *address) {
-    *address = bytes <= device->memory_bytes ? (uintptr_t)allocate_privately(256, bytes) : 0;
+    *address =
+        bytes <= device->memory_bytes ? (uintptr_t)allocate_privately(bytes % HUGE_PAGE ? 256 : HUGE_PAGE, bytes) : 0;
     if (*address) {
         ferry__os_will_fill((void *)*address, bytes);
         return FERRY_OK;

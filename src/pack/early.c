@@ -30,7 +30,7 @@ struct early_state {
     size_t ring_chunks, oldest_round, next_round;
     ferry_status status;
     _Alignas(CACHE_LINE) atomic_int packers;
-    atomic_size_t packed; /* chunks in that stage */
+    atomic_size_t packed; /* chunks in that stage, or all that were packed in place */
     _Alignas(CACHE_LINE) _Atomic uint64_t slots[MAX_RING_CHUNKS];
 };
 
@@ -71,6 +71,7 @@ static bool send(struct early_sender *sender, uint64_t place, int worker) {
         const size_t offset = place_offset(place);
         transfer->work(transfer->context, (char *)(transfer->base + offset), offset, offset + CHUNK, worker);
         note_sent(early, place);
+        atomic_fetch_add(&state->packed, 1);
     }
     atomic_fetch_sub(&state->packers, 1);
     return is_sent;
@@ -174,7 +175,8 @@ static void serve(struct early_sender *sender) {
     while (early->segments->count < atomic_load(&sender->sized_segments) && !atomic_load(&sender->is_over))
         if (!add_segment(early, early->segments->count)) atomic_store(&sender->is_over, true);
     struct early_state *state = early->state;
-    if (!state || (state->oldest_round == state->next_round && atomic_load(&state->packed) < LONG_RUN / 2) ||
+    if (!state || !state->ring.bytes ||
+        (state->oldest_round == state->next_round && atomic_load(&state->packed) < LONG_RUN / 2) ||
         !ferry__ring_try_lock(device, &state->loan))
         return;
     move_ring(state, device);
@@ -186,22 +188,27 @@ void ferry__early_start(struct early_upload *early, const struct move *move, str
     const struct device *device = move->scope->device;
     const size_t share = device->memory_bytes / DEVICE_SHARE, taken = atomic_load(&device->taken_bytes);
     *early = (struct early_upload){
-        {.send = send, .serve = serve, .budget = share - min_size(taken, share)}, .move = move, .segments = segments};
+        {.send = send, .serve = serve, .budget = share - min_size(taken, share), .uses_queue = device->is_gpu},
+        .move = move,
+        .segments = segments};
 }
 
-ferry_status ferry__early_end(struct early_upload *early) {
+bool ferry__early_end(struct early_upload *early) {
     struct early_state *state = early->state;
     const struct device_scope *scope = early->move->scope;
-    if (!state) return FERRY_OK;
+    if (!state) return false;
     if (state->ring.bytes) {
         if (ferry__ring_try_lock(scope->device, &state->loan)) {
             send_runs(state, scope->device, 1);
             ferry__ring_return(scope->device);
         }
         ferry__ring_end_loan(scope->device, &state->loan);
+    } else {
+        scope->traffic->transfers += state->packed > 0;
+        scope->traffic->bytes_up += state->packed * CHUNK;
     }
-    const ferry_status status = state->status;
+    const bool has_arrived = state->status == FERRY_OK;
     free(state);
     early->state = NULL;
-    return status;
+    return has_arrived;
 }

@@ -17,7 +17,8 @@ struct early_upload {
 /* `move` is the upload's, and `segments` its translator's. They get their blocks as the walk asks for them. */
 void ferry__early_start(struct early_upload *early, const struct move *move, struct segments *segments);
 
-/* Waits for what was sent. The segments keep their blocks. */
-ferry_status ferry__early_end(struct early_upload *early);
+/* Waits for what was sent, and returns whether it has arrived. If not, the upload sends it again, and so meets any
+ * lasting error itself. The segments keep their blocks. */
+bool ferry__early_end(struct early_upload *early);
 
 #endif

@@ -231,7 +231,7 @@ static unsigned chunk_need(void *context, size_t begin, size_t end) {
     const unsigned live = chunk->kinds & LIVE_RUNS, moving = live & packer->moving;
     (void)end;
     if (packer->move->movement == MOVE_DOWNLOAD) return moving || chunk->kinds & WATCHED_RUNS ? NEED_FETCH : 0;
-    if (packer->move->movement == MOVE_UPLOAD && chunk->kinds & CHUNK_IS_SENT) return 0;
+    if (packer->move->has_sent_chunks && chunk->kinds & CHUNK_IS_SENT) return 0;
     if (!moving && !chunk->lists[SLOTS] && !chunk->lists[WIDE_SLOTS])
         return live && packer->move->movement == MOVE_UPLOAD ? NEED_ZERO : 0;
     /* Data that must stay as it is on the device makes the round trip with its neighbours. */

@@ -117,8 +117,8 @@ static NOINLINE void claim_stretch(struct placer *placer, const struct stretch *
 }
 
 /* Adds the pieces' flags to their span's, and returns all their marks together. */
-static NOINLINE unsigned claim_pieces(struct placer *placer, struct piece *piece, struct piece *end) {
-    struct stretch stretches[CLAIMED_TOGETHER + 3], *final = stretches;
+static NOINLINE unsigned claim_batch(struct placer *placer, struct piece *piece, struct piece *end) {
+    struct stretch stretches[CLAIMED_TOGETHER + 3], *latest = stretches;
     const struct coverage *coverage = &placer->order->coverage;
     uintptr_t last = ADDRESS_LIMIT;
     unsigned kinds = 0, marks = 0;
@@ -128,19 +128,19 @@ static NOINLINE unsigned claim_pieces(struct placer *placer, struct piece *piece
         kinds |= runs_with(run_flags(run));
         marks |= piece->marks;
         if ((first >> GRANULE_BITS) - (last >> GRANULE_BITS) - 1 > 1 && piece->marks & 1) {
-            final++->last = last;
-            final->word = word_at(placer, coverage, first);
-            final->pieces = piece;
-            final->first = first;
-            __builtin_prefetch((const void *) final->word, 1);
+            latest++->last = last;
+            latest->word = word_at(placer, coverage, first);
+            latest->pieces = piece;
+            latest->first = first;
+            __builtin_prefetch((const void *)latest->word, 1);
         }
         last = run_end(run);
     }
     placer->writer.pieces.kinds |= kinds;
-    final->last = last;
-    final[1].pieces = end;
+    latest->last = last;
+    latest[1].pieces = end;
     const bool is_parallel = placer->walker->walk->parallel;
-    for (const struct stretch *stretch = stretches + 1; stretch <= final; stretch++)
+    for (const struct stretch *stretch = stretches + 1; stretch <= latest; stretch++)
         if (UNLIKELY((stretch->first ^ stretch->last) >> COVERAGE_WORD_BITS) ||
             UNLIKELY(!try_to_cover(stretch->word, mask_in_word(stretch->first, stretch->last), is_parallel)))
             claim_stretch(placer, stretch);
@@ -163,43 +163,45 @@ static NOINLINE void note_strings(struct span_stream *stream, const struct piece
     if (piece < end) stream->kinds |= WATCHED_RUNS;
 }
 
-static NOINLINE void settle_many(struct placer *placer, struct piece *first, struct piece *end) {
+static NOINLINE struct pieces claim_many(struct placer *placer, struct piece *first, struct piece *end) {
     struct span_stream *stream = &placer->writer.pieces;
     struct piece all = {0};
     for (struct piece *batch = first, *next; batch < end; batch = next) {
         next = batch + min_size((size_t)(end - batch), CLAIMED_TOGETHER);
         next += next < end && !(next->marks & 1);
-        all.marks |= (uint16_t)claim_pieces(placer, batch, next);
+        all.marks |= (uint16_t)claim_batch(placer, batch, next);
     }
     if (UNLIKELY(placer->has_withdrawn)) end = remove_withdrawn(placer, first, end);
     if (piece_content(&all) == CONTENT_STRING && !(stream->kinds & WATCHED_RUNS)) note_strings(stream, first, end);
-    if (!piece_kind(&all)) return;
+    if (!piece_kind(&all)) return (struct pieces){0};
     while (first < end && !piece_kind(first)) first++;
     while (first < end && !piece_kind(end - 1)) end--;
-    if (first < end) ferry__push_pieces(placer, first, end);
+    return (struct pieces){first, end};
 }
 
 /* In a list, the next node's cache miss can pass during this work. */
-ALWAYS_INLINE void settle_one(struct placer *placer, struct piece *piece) {
+ALWAYS_INLINE struct pieces claim_one(struct placer *placer, struct piece *piece) {
     __builtin_prefetch((const void *)run_start(piece->run));
     placer->writer.pieces.kinds |= piece_kinds(run_flags(piece->run), piece->marks);
-    if (UNLIKELY(!claim_covered(placer, run_start(piece->run), run_end(piece->run)))) {
-        withdraw(placer, piece, run_end(piece->run));
-        remove_withdrawn(placer, piece, piece + 1);
-    } else if (piece_kind(piece)) {
-        ferry__push_pieces(placer, piece, piece + 1);
-    }
+    if (LIKELY(claim_covered(placer, run_start(piece->run), run_end(piece->run))))
+        return (struct pieces){piece, piece + (piece_kind(piece) != 0)};
+    withdraw(placer, piece, run_end(piece->run));
+    remove_withdrawn(placer, piece, piece + 1);
+    return (struct pieces){0};
+}
+
+struct pieces ferry__claim_pieces(struct placer *placer) {
+    struct piece *first = placer->unclaimed, *end = (struct piece *)placer->writer.pieces.next;
+    const struct walk *walk = placer->walker->walk;
+    struct pieces objects = {0};
+    if (UNLIKELY(placer->walker->alignment > MIN_ALIGNMENT)) give_way(placer);
+    if (first != end && !has_stopped(walk))
+        objects = first + 1 == end ? claim_one(placer, first) : claim_many(placer, first, end);
+    note_settled(placer);
+    return has_stopped(walk) ? (struct pieces){0} : objects;
 }
 
 void ferry__settle(struct walker *walker) {
-    struct placer *placer = walker->placer;
-    struct piece *first = placer->unclaimed, *end = (struct piece *)placer->writer.pieces.next;
-    if (UNLIKELY(walker->alignment > MIN_ALIGNMENT)) give_way(placer);
-    if (first != end && !has_stopped(walker->walk)) {
-        if (first + 1 == end)
-            settle_one(placer, first);
-        else
-            settle_many(placer, first, end);
-    }
-    note_settled(placer);
+    const struct pieces objects = ferry__claim_pieces(walker->placer);
+    if (objects.first != objects.end) ferry__push_pieces(walker->placer, objects.first, objects.end);
 }

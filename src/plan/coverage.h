@@ -26,7 +26,7 @@ struct coverage_leaf {
 struct coverage_region {
     uintptr_t key;
     _Atomic(struct coverage_leaf *) leaves[COVERAGE_LEAVES];
-    _Atomic(struct leaf_index *) *_Atomic indexes; /* the same, where a link leads; see links.c */
+    _Atomic(struct leaf_index *) *indexes; /* the same, where a link leads; see links.c */
 };
 
 /* Zeros cover nothing. */
@@ -52,6 +52,13 @@ ALWAYS_INLINE struct coverage_region *coverage_region(const struct coverage *cov
 ALWAYS_INLINE struct coverage_leaf *coverage_leaf(const struct coverage *coverage, uintptr_t address) {
     struct coverage_region *region = coverage_region(coverage, address);
     return LIKELY(region) ? atomic_load_explicit(&region->leaves[leaf_number(address)], memory_order_acquire) : NULL;
+}
+
+ALWAYS_INLINE bool is_covered(const struct coverage *coverage, uintptr_t address) {
+    const struct coverage_leaf *leaf = coverage_leaf(coverage, address);
+    return LIKELY(leaf) && atomic_load_explicit(&leaf->words[word_number(address)], memory_order_relaxed) >>
+                                   (address >> GRANULE_BITS) % 64 &
+                               1;
 }
 
 /* NULL if memory ran out, or the leaves would take more than `budget` bytes. */

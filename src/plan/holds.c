@@ -72,10 +72,16 @@ static void forget_blocks(struct placer *placer) {
     note_settled(placer);
 }
 
-/* While one thread of several walks, all of them do better to pack afterwards. */
+/* While one thread of several walks, all of them do better to pack afterwards. A scout sets the pace of its walk, and
+ * would be the one to talk to the device. */
+static bool packs_early(const struct placer *placer) {
+    const struct walk *walk = placer->walker->walk;
+    return walk->parallel ? !walk->has_scout || !placer->order->sender->uses_queue : walk->graph->threads == 1;
+}
+
 static void take_releases_off(struct placer *placer) {
     struct walk_order *order = placer->order;
-    const bool packs = placer->walker->walk->parallel || order->graph->threads == 1;
+    const bool packs = packs_early(placer);
     const struct release *release = placer->releases.items;
     size_t finished = 0;
     for (const struct release *end = release + placer->releases.count; release < end; release++) {
@@ -111,7 +117,7 @@ void ferry__release_chunks(struct placer *placer) {
     placer->ready_count = left;
 }
 
-void ferry__pause(struct walker *walker, bool is_in_description) {
+bool ferry__pause(struct walker *walker, bool is_in_description) {
     struct placer *placer = walker->placer;
     if (!is_in_description) {
         ferry__scan_other_chunk(placer, placer->scanned.place);
@@ -119,4 +125,5 @@ void ferry__pause(struct walker *walker, bool is_in_description) {
     } else if (walker->index == 0) {
         placer->order->sender->serve(placer->order->sender);
     }
+    return walker->index == 0 || (placer->ready_count && atomic_load(&placer->order->sender->sized_segments));
 }

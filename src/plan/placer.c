@@ -109,11 +109,10 @@ static void place_block(struct placer *placer, const struct statement *said) {
     if (said->slot && !stream) return;
     const bool is_short =
         stream && ((uint32_t)info & USUAL_MASK) == USUAL_INFO && said->bytes && total_bytes(said) <= WINDOW;
-    const enum finding found =
-        is_short && tests_blocks(placer) ? look_up(&placer->order->coverage, said->first, said->bytes) : IS_NEW;
-    if (found == IS_SHARED && info < INFO_TABLE) {
+    const bool is_shared = is_short && tests_blocks(placer) && is_covered(&placer->order->coverage, said->first);
+    if (is_shared && info < INFO_TABLE) {
         put_link(placer, stream, slot_place, said);
-    } else if (!is_short || found != IS_NEW || placer->next_place + room_for(said) > placer->tested_limit ||
+    } else if (!is_short || is_shared || placer->next_place + room_for(said) > placer->tested_limit ||
                !stream_has_room(&placer->writer.pieces, placer->next_place, 2 * sizeof(struct piece))) {
         claim_and_place(placer, said, stream, slot_place);
     } else {

@@ -78,7 +78,7 @@ struct placer {
     uint64_t ready[READY_CHUNKS]; /* finished chunks that could not be sent yet */
     size_t ready_count;
     unsigned steps;
-    bool has_withdrawn;
+    bool has_withdrawn, has_plain_links;
     struct placed object;           /* an array that is being described */
     struct placed last;             /* the last block that did not go the quick way */
     const struct piece *after_last; /* where the next piece went */
@@ -134,16 +134,6 @@ ALWAYS_INLINE uint64_t *put_slot(struct span_stream *stream, uint64_t slot) {
     return room;
 }
 
-/* What a look-up says of a block. One that is covered only in part touches another. */
-enum finding { IS_NEW, IS_SHARED, IS_TOUCHED };
-
-ALWAYS_INLINE enum finding look_up(const struct coverage *coverage, uintptr_t first, size_t bytes) {
-    const struct coverage_leaf *leaf = coverage_leaf(coverage, first);
-    const uint64_t bits = leaf ? atomic_load_explicit(&leaf->words[word_number(first)], memory_order_relaxed) : 0;
-    const uint64_t mask = granule_mask(first, first + bytes);
-    return !(mask & ~bits) ? IS_SHARED : bits & mask ? IS_TOUCHED : IS_NEW;
-}
-
 ALWAYS_INLINE bool tests_blocks(const struct placer *placer) { return placer->writer.bytes < placer->tests_until; }
 
 static inline struct placed block_of(const struct span *span, const struct piece *piece) {
@@ -161,9 +151,15 @@ ALWAYS_INLINE void note_settled(struct placer *placer) {
     placer->limit = writer->bytes >= placer->tests_until ? placer->tested_limit : 0;
 }
 
-/* claim.c. The first claims one block at once, and returns whether it is new. The second claims those that were placed
- * without a claim, and pushes their tasks. */
+struct pieces {
+    const struct piece *first, *end;
+};
+
+/* claim.c. Claims one block at once, and returns whether it is new. */
 bool ferry__claim_block(struct placer *placer, uintptr_t first, size_t bytes);
+/* Claims the blocks that were placed without a claim. Returns those from the first object to the last, or pushes them.
+ */
+struct pieces ferry__claim_pieces(struct placer *placer);
 void ferry__settle(struct walker *walker);
 
 /* slots.c. Makes room for a slot in one of the streams, and returns that, or NULL if the walk has stopped. The slot's
@@ -194,7 +190,7 @@ void ferry__mark_late(const struct placer *placer, uint64_t place, size_t bytes)
 void ferry__scan_other_chunk(struct placer *placer, uint64_t chunk_place);
 /* Sends the chunks that this thread's work has finished. All statements must have been handed over. */
 void ferry__release_chunks(struct placer *placer);
-void ferry__pause(struct walker *walker, bool is_in_description);
+bool ferry__pause(struct walker *walker, bool is_in_description);
 
 /* scan.c. The first makes a task of pieces of the open span, and the second one of an array. */
 void ferry__push_pieces(struct placer *placer, const struct piece *first, const struct piece *end);

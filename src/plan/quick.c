@@ -1,5 +1,15 @@
 #include "plan/placer.h"
 
+enum { TESTED_ROWS = 63 /* at a time, each with a bit in a word */ };
+
+/* Neighbouring slots of the last table, from `position` in their chunk on. */
+struct rows {
+    uintptr_t slot;
+    size_t count, bytes;
+    uint64_t info;
+    size_t position;
+};
+
 ALWAYS_INLINE bool takes_slot(const struct placer *placer, uintptr_t slot) {
     const struct span_stream *slots = &placer->writer.slots[IN_OBJECT];
     return slot - placer->window.first < placer->window.reach && slot % POINTER_BYTES == 0 &&
@@ -49,50 +59,80 @@ void ferry__place_table(struct placer *placer, uintptr_t slot, uintptr_t first, 
     place(placer, slot, first, bytes, info, true);
 }
 
-/* The cursors stay in registers. Returns how many it could place. */
-ALWAYS_INLINE size_t place_even_rows(struct placer *placer, uintptr_t table, size_t count, size_t bytes, uint64_t info,
-                                     bool tests) {
+/* A bit for each row that starts in a block that was claimed. With no branch on that, the cache misses overlap. */
+static NOINLINE uint64_t find_shared_rows(const struct coverage *coverage, uintptr_t table, size_t count) {
+    uint64_t shared = 0;
+    for (uintptr_t slot = table + count * POINTER_BYTES; slot > table;)
+        shared = 2 * shared + is_covered(coverage, load_word(slot -= POINTER_BYTES));
+    return shared;
+}
+
+ALWAYS_INLINE void link_rows(struct placer *placer, struct rows rows) {
+    struct span_stream *slots = &placer->writer.slots[IN_TABLE];
+    uint64_t *const slot = (uint64_t *)slots->next;
+    slots->next = (char *)(slot + rows.count);
+    for (size_t at = 0; at < rows.count * POINTER_BYTES; at += POINTER_BYTES)
+        slot[at / POINTER_BYTES] = load_word(rows.slot + at) << 16 | (rows.position + at) | SLOT_IS_LINK;
+    ferry__add_links(placer, slots, slot, rows.count, rows.bytes, info_flags(rows.info), marks_of(rows.info));
+}
+
+/* The cursors stay in registers. Returns how many rows it could place. */
+ALWAYS_INLINE size_t place_new_rows(struct placer *placer, struct rows rows) {
     struct span_stream *slots = &placer->writer.slots[IN_TABLE], *pieces = &placer->writer.pieces;
-    size_t position = placer->table.place + (table - placer->table.first) - (uint64_t)slots->key * CHUNK;
-    if (table - placer->table.first >= placer->table.bytes || position & ~(CHUNK - POINTER_BYTES) ||
-        bytes - 1 >= WINDOW || !slots->end || !pieces->end)
-        return 0;
-    count = min_size(min_size(count, UINT8_MAX), (CHUNK - position) / POINTER_BYTES);
-    count = min_size(count, (size_t)(slots->end - slots->next) / sizeof(uint64_t));
-    uint64_t *const first_slot = (uint64_t *)slots->next, *slot = first_slot, *links = slot, next = placer->next_place;
     struct piece *piece = (struct piece *)pieces->next;
-    const bool has_room = (size_t)(pieces->end - pieces->next) >= count * sizeof *piece;
-    const uint64_t limit = has_room ? placer->tested_limit : 0, run = make_run(0, bytes, info_flags(info));
-    for (const uint64_t *end = slot + count; slot < end; table += POINTER_BYTES, position += POINTER_BYTES) {
-        const uintptr_t first = load_word(table);
-        const enum finding found = tests ? look_up(&placer->order->coverage, first, bytes) : IS_NEW;
-        if (found == IS_SHARED) {
-            *slot++ = first << 16 | position | SLOT_IS_LINK;
-            continue;
-        }
+    if (!pieces->end || rows.bytes - 1 >= WINDOW) return 0;
+    const size_t count = min_size(rows.count, (size_t)(pieces->end - pieces->next) / sizeof *piece);
+    const uint64_t limit = placer->tested_limit, run = make_run(0, rows.bytes, info_flags(rows.info));
+    const uint16_t marks = (uint16_t)(marks_of(rows.info) | 1);
+    uint64_t *const slot = (uint64_t *)slots->next, next = placer->next_place;
+    size_t row = 0;
+    for (; row < count; row++) {
+        const uintptr_t first = load_word(rows.slot + row * POINTER_BYTES);
         const uint64_t place = next + first % MIN_ALIGNMENT;
-        if (found != IS_NEW || place + bytes >= limit) break;
-        if (tests && links < slot)
-            ferry__add_links(placer, slots, links, (size_t)(slot - links), bytes, info_flags(info), marks_of(info));
-        *slot++ = place << 16 | position;
-        *piece++ = (struct piece){first << ADDRESS_SHIFT | run, (uint16_t)place, (uint16_t)(marks_of(info) | 1)};
-        next = round_up(place + bytes + 1, MIN_ALIGNMENT);
-        links = slot;
+        if (place + rows.bytes >= limit) break;
+        slot[row] = place << 16 | (rows.position + row * POINTER_BYTES);
+        *piece++ = (struct piece){first << ADDRESS_SHIFT | run, (uint16_t)place, marks};
+        next = round_up(place + rows.bytes + 1, MIN_ALIGNMENT);
     }
-    if (tests && links < slot)
-        ferry__add_links(placer, slots, links, (size_t)(slot - links), bytes, info_flags(info), marks_of(info));
-    placer->writer.bytes += (size_t)(piece - (struct piece *)pieces->next) * bytes;
+    placer->writer.bytes += row * rows.bytes;
     placer->next_place = next;
     pieces->next = (char *)piece;
-    slots->next = (char *)slot;
-    return (size_t)(slot - first_slot);
+    slots->next = (char *)(slot + row);
+    return row;
+}
+
+static NOINLINE size_t place_tested_rows(struct placer *placer, struct rows rows) {
+    const size_t count = rows.count;
+    uint64_t shared = find_shared_rows(&placer->order->coverage, rows.slot, count);
+    for (size_t done = 0; done < count; done += rows.count, shared >>= rows.count) {
+        rows.count = (size_t)__builtin_ctzll((shared & 1 ? ~shared : shared) | UINT64_C(1) << (count - done));
+        size_t placed = rows.count;
+        if (shared & 1)
+            link_rows(placer, rows);
+        else if ((placed = place_new_rows(placer, rows)) < rows.count)
+            return done + placed;
+        rows.slot += placed * POINTER_BYTES;
+        rows.position += placed * POINTER_BYTES;
+    }
+    return count;
+}
+
+/* Returns how many it could place. */
+ALWAYS_INLINE size_t place_some_rows(struct placer *placer, struct rows rows) {
+    const struct span_stream *slots = &placer->writer.slots[IN_TABLE];
+    const size_t offset = rows.slot - placer->table.first;
+    rows.position = placer->table.place + offset - (uint64_t)slots->key * CHUNK;
+    if (offset >= placer->table.bytes || rows.position & ~(CHUNK - POINTER_BYTES) || !slots->end) return 0;
+    rows.count =
+        min_size(rows.count, min_size(CHUNK - rows.position, (size_t)(slots->end - slots->next)) / POINTER_BYTES);
+    if (!tests_blocks(placer)) return place_new_rows(placer, rows);
+    rows.count = min_size(rows.count, TESTED_ROWS);
+    return place_tested_rows(placer, rows);
 }
 
 void ferry__place_rows(struct placer *placer, uintptr_t slot, size_t count, size_t bytes, uint64_t info) {
-    for (size_t done; count && !has_stopped(placer->walker->walk); count -= done, slot += done * POINTER_BYTES) {
-        done = tests_blocks(placer) ? place_even_rows(placer, slot, count, bytes, info, true)
-                                    : place_even_rows(placer, slot, count, bytes, info, false);
-        if (done) continue;
+    for (size_t done; count; count -= done, slot += done * POINTER_BYTES) {
+        if ((done = place_some_rows(placer, (struct rows){slot, count, bytes, info, 0}))) continue;
         ferry__place_statement(placer, slot, load_word(slot), bytes, info);
         done = 1;
     }

@@ -6,9 +6,10 @@
 
 enum {
     SEARCHED_TASKS = 12,
-    BURST = 8, /* pieces that are fetched together, so that their misses in the TLB overlap */
+    BURST = 16, /* pieces that are fetched together, so that their misses in the TLB overlap */
     BLOCKS_AHEAD = 32,
     DEEP_AHEAD = 16,
+    CHAIN_BYTES_AHEAD = 2048,
     STEPS_BETWEEN_SERVICES = 8
 };
 
@@ -69,7 +70,7 @@ ALWAYS_INLINE void count_scanned(struct placer *placer, uint64_t chunk, size_t a
     placer->scanned.amount += amount;
 }
 
-static size_t scan_array(struct placer *placer, struct task *task) {
+static void scan_array(struct placer *placer, struct task *task) {
     struct walker *walker = placer->walker;
     const struct task batch = split_task(walker->walk, task, min_size(task->count, BATCH));
     ferry__tasks_run_claimed(walker, &batch);
@@ -77,7 +78,6 @@ static size_t scan_array(struct placer *placer, struct task *task) {
         next = min_size(chunk_place(at) + CHUNK, task->place);
         count_scanned(placer, chunk_place(at), next - at);
     }
-    return batch.count;
 }
 
 /* Plain blocks too, since they are packed soon. */
@@ -97,87 +97,113 @@ ALWAYS_INLINE const struct piece *ahead_of(const struct piece *piece, size_t dis
     return (const struct piece *)min_size((uintptr_t)piece + distance * sizeof *piece, (uintptr_t)end);
 }
 
-static NOINLINE size_t describe_short_array(struct walker *walker, const struct task *task, const struct piece *piece) {
-    struct task array = make_task(walker, run_start(piece->run), piece_kind(piece), 0, task->place + piece->position);
+static NOINLINE void describe_short_array(struct walker *walker, const struct piece *piece) {
+    const uint64_t chunk = (uint64_t)walker->placer->writer.slots[IN_OBJECT].key * CHUNK;
+    struct task array = make_task(walker, run_start(piece->run), piece_kind(piece), 0, chunk + piece->position);
     array.count = (uint32_t)run_length(piece->run) / (uint32_t)element_size(walker->walk, &array);
-    array.origin = task->origin;
     ferry__tasks_run_claimed(walker, &array);
     walker->placer->object = (struct placed){0};
-    return array.count;
 }
 
-/* Returns how many objects there were. */
-ALWAYS_INLINE size_t describe_pieces(struct walker *walker, const struct task *task, const struct piece *piece,
-                                     const struct piece *end) {
+/* Describes single objects of the first one's kind, and passes over plain blocks. Returns the piece that it stops at.
+ */
+static NOINLINE const struct piece *describe_singles(struct walker *walker, const struct piece *piece,
+                                                     const struct piece *end, const ferry_type *type) {
     struct placer *placer = walker->placer;
-    size_t singles = 0, elements = 0;
-    const ferry_type *type = NULL;
-    for (unsigned kind = 0; piece < end; piece++) {
-        if (!piece_kind(piece)) continue;
-        if (piece_kind(piece) != kind) {
-            type = walker->type = type_of(walker->walk, kind = piece_kind(piece));
-            walker->direction = kind & DIRECTION_MASK;
-            walker->deep_slot = 0;
-            placer->window.reach = max_size(type->size, POINTER_BYTES - 1) - (POINTER_BYTES - 1);
-        }
-        const uintptr_t object = run_start(piece->run);
-        const size_t size = type->size;
-        if (UNLIKELY(run_length(piece->run) != size)) {
-            elements += describe_short_array(walker, task, piece);
-            kind = 0;
+    const uint64_t sort = (uint64_t)piece->marks << 16 | (uint16_t)piece->run;
+    walker->type = type;
+    walker->direction = piece_kind(piece) & DIRECTION_MASK;
+    walker->deep_slot = 0;
+    placer->window.reach = max_size(type->size, POINTER_BYTES - 1) - (POINTER_BYTES - 1);
+    for (; piece < end; piece++) {
+        if (((uint64_t)piece->marks << 16 | (uint16_t)piece->run) != sort) {
+            if (piece_kind(piece)) break;
             continue;
         }
-        *walker->shape.heads++ = make_head(object, kind, HEAD_SINGLE);
+        const uintptr_t object = run_start(piece->run);
+        *walker->shape.heads++ = make_head(object, piece_kind(piece), HEAD_SINGLE);
         placer->window.first = object;
         placer->window.shift = piece->position - object;
-        walker->object_size = size;
+        walker->object_size = type->size;
+        walker->objects++;
         begin_object(walker, object);
         type->describe((void *)object);
         mark_end(walker, false);
-        if (UNLIKELY(walker->deep_slot)) ferry__tasks_log_deep_slot(walker, object, kind);
-        singles++;
+        if (UNLIKELY(walker->deep_slot)) ferry__tasks_log_deep_slot(walker, run_start(piece->run), piece_kind(piece));
     }
-    walker->objects += singles;
-    return singles + elements;
+    return piece;
 }
 
-static size_t scan_pieces(struct placer *placer, struct task *task, size_t wanted) {
+/* The pieces lie in the chunk of the first stream of slots. */
+ALWAYS_INLINE void describe_pieces(struct walker *walker, const struct piece *piece, const struct piece *end) {
+    while (piece < end) {
+        const ferry_type *type = type_of(walker->walk, piece_kind(piece));
+        if (!piece_kind(piece))
+            piece++;
+        else if (run_length(piece->run) == type->size)
+            piece = describe_singles(walker, piece, end, type);
+        else
+            describe_short_array(walker, piece++);
+    }
+}
+
+static void scan_pieces(struct placer *placer, struct task *task, size_t most_objects) {
     struct walker *walker = placer->walker;
     const struct piece *const first = (const struct piece *)task_address(task), *const end = first + task->count;
-    if (first != placer->prefetched && task->count > 1) {
+    if (first != placer->prefetched) {
         prefetch_blocks(first, ahead_of(first, BLOCKS_AHEAD, end));
         if (walker->deep_kind) prefetch_deep(walker, first, ahead_of(first, DEEP_AHEAD, end));
     }
     log_wait(walker, task->origin);
     placer->object = (struct placed){0};
     if (task->place / CHUNK != placer->writer.slots[IN_OBJECT].key) ferry__open_slots(placer, IN_OBJECT, task->place);
-    size_t objects = 0;
     const struct piece *piece = first;
-    for (const struct piece *next; piece < end && objects < wanted && !has_stopped(walker->walk); piece = next) {
+    for (const struct piece *next; piece < end && walker->objects < most_objects && !has_stopped(walker->walk);
+         piece = next) {
         next = ahead_of(piece, BURST, end);
         prefetch_blocks(ahead_of(piece, BLOCKS_AHEAD, end), ahead_of(next, BLOCKS_AHEAD, end));
         if (walker->deep_kind) prefetch_deep(walker, ahead_of(piece, DEEP_AHEAD, end), ahead_of(next, DEEP_AHEAD, end));
-        objects += describe_pieces(walker, task, piece, next);
+        describe_pieces(walker, piece, next);
     }
-    task->head += (uint64_t)((uintptr_t)piece - (uintptr_t)first) << ADDRESS_SHIFT;
-    task->count -= (uint32_t)(piece - first);
+    count_scanned(placer, task->place, split_task(walker->walk, task, (size_t)(piece - first)).count);
     placer->prefetched = task->count ? piece : NULL;
-    count_scanned(placer, task->place, (size_t)(piece - first));
-    return objects;
+}
+
+/* A list has one object waiting at a time. While that is in the open chunk, which this thread holds, it needs no task.
+ * Its nodes were most likely allocated in order. */
+static void scan_chain(struct placer *placer, size_t most_objects) {
+    struct walker *walker = placer->walker;
+    placer->object = (struct placed){0};
+    placer->joinable = NULL;
+    while (walker->objects < most_objects && !walker->tasks.count) {
+        const struct pieces next = ferry__claim_pieces(placer);
+        if (next.first == next.end) return;
+        if (next.first + 1 != next.end || placer->writer.pieces.key != placer->writer.slots[IN_OBJECT].key) {
+            ferry__push_pieces(placer, next.first, next.end);
+            return;
+        }
+        __builtin_prefetch((const char *)run_start(next.first->run) + CHAIN_BYTES_AHEAD);
+        describe_pieces(walker, next.first, next.end);
+    }
 }
 
 /* All statements of a step belong to one block of the shape log, which the tasks that they lead to wait for. */
 void ferry__scan_step(struct walker *walker) {
     struct placer *placer = walker->placer;
+    const size_t most_objects = walker->objects + BATCH;
     struct task *chosen = choose_task(placer), task;
     begin_batch(walker, chosen->origin);
-    for (size_t objects = 0, tasks = 1;; tasks++) {
+    for (size_t tasks = 1;; tasks++) {
         task = take_task(walker, chosen);
-        objects += is_record_task(&task) ? scan_pieces(placer, &task, BATCH - objects) : scan_array(placer, &task);
-        if (task.count || objects >= BATCH || tasks == BATCH) break;
-        if (walker->tasks.count == 0) ferry__settle(walker); /* a list has one object waiting at a time */
-        if (walker->tasks.count == 0 || has_stopped(walker->walk)) break;
-        chosen = walker->tasks.count == 1 ? walker->tasks.items : choose_task(placer);
+        if (is_record_task(&task))
+            scan_pieces(placer, &task, most_objects);
+        else
+            scan_array(placer, &task);
+        if (task.count) break;
+        if (!walker->tasks.count) scan_chain(placer, most_objects);
+        if (!walker->tasks.count || walker->objects >= most_objects || tasks == BATCH || has_stopped(walker->walk))
+            break;
+        chosen = choose_task(placer);
         if (chosen->origin > walker->shape.number) break;
     }
     ferry__settle(walker);

@@ -116,6 +116,7 @@ void ferry__add_links(struct placer *placer, const struct span_stream *stream, u
     if (UNLIKELY(bytes > UINT32_MAX)) give_way(placer);
     if (UNLIKELY(chunk + CHUNK != placer->linked_chunk)) ferry__mark_late(placer, chunk, 1);
     placer->linked_chunk = chunk + CHUNK;
+    placer->has_plain_links |= marks >> 3 == 0;
     if (flags) {
         placer->tests_until = placer->writer.bytes + TESTED_BYTES;
         placer->limit = 0;

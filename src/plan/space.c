@@ -124,10 +124,9 @@ uint64_t ferry__take_space(struct placer *placer, size_t bytes, bool is_scanned)
         }
         return take_from_room(placer, bytes);
     }
-    const bool fits = placer->next_place + bytes <= placer->room_end;
-    if (!fits && bytes <= room / 8 && !take_room(placer, room)) return NULL_PLACE;
-    const uint64_t place =
-        fits || bytes <= room / 8 ? take_from_room(placer, bytes) : take_exactly(placer, bytes, is_scanned);
+    const bool fits = placer->next_place + bytes <= placer->room_end, is_short = bytes <= max_size(room / 8, CHUNK / 4);
+    if (!fits && is_short && !take_room(placer, room)) return NULL_PLACE;
+    const uint64_t place = fits || is_short ? take_from_room(placer, bytes) : take_exactly(placer, bytes, is_scanned);
     if (!is_scanned && place != NULL_PLACE) ferry__mark_late(placer, place, bytes);
     return place;
 }

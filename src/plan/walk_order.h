@@ -19,6 +19,7 @@ struct early_sender {
     void (*serve)(struct early_sender *sender);
     size_t budget;          /* for all segments that get a size in advance */
     size_t fewest_pointers; /* of a graph that is sent early */
+    bool uses_queue;        /* so that serving takes time */
     size_t segment_bytes[MAX_SEGMENTS];
     atomic_size_t sized_segments;
     atomic_bool is_over; /* either side may end the sending, which leaves the rest until after the walk */

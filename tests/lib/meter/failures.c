@@ -1,6 +1,7 @@
 /* Fails the Nth allocation, and the Nth driver call, for every N: a clear error, no leak, and a library that works. */
 #include "meter/meter.h"
 #include "support/driver.h"
+#include "support/forest.h"
 #include "support/shapes.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ typedef struct {
     size_t size, results_count;
 } Everything;
 
-enum { FAR = 1000000 };
+enum { FAR = 1000000, UNKNOWN_ERROR = 999 };
 
 FERRY_DESCRIBE(Everything, e) {
     FERRY_OBJECT(Tree, e->tree);
@@ -191,7 +192,6 @@ static void assert_driver_is_as_found(long n, struct fake_usage idle) {
 
 /* With `resets`, each life also sets the context up anew. */
 static void fail_each_call(size_t size, bool resets) {
-    enum { UNKNOWN_ERROR = 999 };
     if (on_cpu()) skip();
     set_variable("FERRY_DEVICE", "cuda:0");
     Everything *e = new_everything(size), *small = new_everything(5);
@@ -217,6 +217,39 @@ static void fail_each_call(size_t size, bool resets) {
     assert_true(failures > 20);
 }
 
+/* A failure during the walk may be made up for after it, and then the copy must be right. */
+static void fail_each_step_of_an_early_upload(bool in_driver) {
+    struct forest forest =
+        make_forest(&(struct forest_recipe){5 * MIB, 3000, {[EDGE_BYTES] = 1, [EDGE_BRANCH] = 1}, .heaps = 1}, 1);
+    long successes = 0;
+    for (long n = 1, left = 0; left == 0; n += 1 + n / 6) {
+        restart_meter();
+        if (in_driver) {
+            fake_driver()->failure = UNKNOWN_ERROR;
+            fake_driver()->calls_to_failure = n;
+        } else {
+            meter.requests_to_failure = n;
+        }
+        const ferry_status status = upload_forest(&the_copy, &forest, (ferry_options){0});
+        left = in_driver ? fake_driver()->calls_to_failure : atomic_exchange(&meter.requests_to_failure, 0);
+        if (in_driver) fake_driver()->calls_to_failure = 0;
+        if (status != FERRY_OK) assert_fails(status, status, in_driver ? "the fake driver refused" : "memory");
+        if (status == FERRY_OK) check_forest(the_copy, &forest);
+        successes += status == FERRY_OK;
+        release_the_copy();
+        ferry_trim();
+        require(meter.held_bytes == 0, "step %ld: %ld bytes leaked", n, (long)meter.held_bytes);
+    }
+    assert_true(successes > 1);
+}
+
+TEST(each_allocation_of_an_early_upload) { fail_each_step_of_an_early_upload(false); }
+
+TEST(each_driver_call_of_an_early_upload) {
+    if (on_cpu()) skip();
+    fail_each_step_of_an_early_upload(true);
+}
+
 TEST(each_driver_call_of_a_small_copy) { fail_each_call(5, false); }
 TEST(each_driver_call_in_a_new_context) { fail_each_call(5, true); }
 TEST(each_driver_call_of_a_pipelined_copy) { fail_each_call(12000, false); }
@@ -224,4 +257,5 @@ TEST(each_driver_call_of_a_pipelined_copy) { fail_each_call(12000, false); }
 SUITE(CASE(each_allocation_of_a_small_copy), CASE(each_allocation_of_a_verified_copy),
       CASE(each_allocation_of_a_threaded_copy), CASE(each_allocation_of_an_image),
       CASE(each_allocation_while_an_error_is_named), CASE(each_driver_call_of_a_small_copy),
-      CASE(each_driver_call_in_a_new_context), CASE(each_driver_call_of_a_pipelined_copy))
+      CASE(each_driver_call_in_a_new_context), CASE(each_driver_call_of_a_pipelined_copy),
+      CASE(each_allocation_of_an_early_upload), CASE(each_driver_call_of_an_early_upload))
