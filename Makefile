@@ -37,7 +37,8 @@ gpu-test: all
 bench: all
 	@scripts/bench "$(BUILD)"
 
-install: all
+install: configure
+	$(COMPILE) "$(BUILD)" --parallel $(JOBS) --target ferry_installed
 	cmake --install "$(BUILD)"
 
 package: all

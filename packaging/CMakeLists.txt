@@ -1,5 +1,27 @@
-# What is installed beside the binaries, and the packages. Sanitized programs are not for installing.
-if(FERRY_SANITIZE OR NOT top_level)
+# What is installed beside the binaries, and the packages.
+if(NOT top_level)
+  return()
+endif()
+
+# What `make install` builds: every target but the examples, the benchmarks and the tests.
+add_custom_target(ferry_installed)
+function(ferry_add_installed folder)
+  get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  if(targets)
+    add_dependencies(ferry_installed ${targets})
+  endif()
+  get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    get_filename_component(name "${child}" NAME)
+    if(NOT name MATCHES "^(examples|bench|tests|packaging)$")
+      ferry_add_installed("${child}")
+    endif()
+  endforeach()
+endfunction()
+ferry_add_installed("${PROJECT_SOURCE_DIR}")
+
+# Sanitized programs are not for installing.
+if(FERRY_SANITIZE)
   return()
 endif()
 

@@ -31,3 +31,4 @@ add_custom_command(OUTPUT from_help.stamp DEPENDS ${inputs} VERBATIM
                    COMMAND "${FERRY_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/from_help" ${arguments}
                    COMMAND "${CMAKE_COMMAND}" -E touch from_help.stamp)
 add_custom_target(ferry_from_help ALL DEPENDS from_help.stamp)
+add_dependencies(ferry_installed ferry_from_help)
