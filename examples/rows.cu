@@ -23,7 +23,7 @@ int main(void) {
     for (int i = 0; i < ROWS; i++)
         for (int j = 0; j < COLUMNS; j++)
             if (rows[i][j] != (i - j) * (i - j)) fail("a square is wrong");
-    printf("%d rows are right on %s\n", ROWS, ferry_device_name(copy));
+    printf("%d rows are correct on %s\n", ROWS, ferry_device_name(copy));
     ferry_release(copy);
 
     for (int i = 0; i < ROWS; i++) free(rows[i]);

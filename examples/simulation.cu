@@ -96,7 +96,7 @@ int main(void) {
     check(ferry_download(copy));
     compare(rod.now, plain.now);
     compare(rod.next, plain.next);
-    printf("%d steps are right on %s\n", STEPS, ferry_device_name(copy));
+    printf("%d steps are correct on %s\n", STEPS, ferry_device_name(copy));
     ferry_release(copy);
     free_rod(&rod);
     free_rod(&plain);

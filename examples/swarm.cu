@@ -17,7 +17,8 @@ int main(void) {
 
     for (int i = 0; i < STEPS; i++) step_on_cpu(expected, NETS);
     if (!same_swarms(swarm, expected, NETS)) fail("the swarm differs from the CPU's");
-    printf("%d nets, with %zu pointers, are right on %s\n", NETS, ferry_count(copy).pointers, ferry_device_name(copy));
+    printf("%d nets, with %zu pointers, are correct on %s\n", NETS, ferry_count(copy).pointers,
+           ferry_device_name(copy));
     ferry_release(copy);
 
     free_swarm(swarm, NETS);

@@ -57,6 +57,6 @@ int main(void) {
     int keys_left = NODES;
     check_and_free(root, NULL, &keys_left);
     if (keys_left != 0) fail("nodes are missing");
-    printf("%d nodes are relinked right on %s\n", NODES, device);
+    printf("%d nodes are relinked correctly on %s\n", NODES, device);
     return 0;
 }

@@ -33,7 +33,7 @@ int main(void) {
 
     for (int i = 0; i < N; i++)
         if (sum[i] != (float)(3 * i + 1)) fail("a sum is wrong");
-    printf("%d sums are right on %s\n", N, ferry_device_name(copy));
+    printf("%d sums are correct on %s\n", N, ferry_device_name(copy));
     ferry_release(copy);
     return 0;
 }

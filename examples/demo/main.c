@@ -110,8 +110,8 @@ int main(void) {
            "16 cores. By hand is one thread packing into one kept buffer, and one copy (examples/demo/by_hand.c).\n",
            ROUNDS);
     if (median(ferry.up) > median(hand.up))
-        puts("The walk finds what is shared, and needs more free cores to pay off. docs/measurements.md has more "
-             "figures.");
+        puts("ferry also looks for shared objects, so it needs more free cores to be faster. See "
+             "docs/measurements.md.");
 
     packer_close(&packer);
     free_swarm(swarm, NETS);
