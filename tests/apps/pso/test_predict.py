@@ -86,7 +86,7 @@ class Predict(Case):
         self.assertEqual(lines[3:5], ["F183,Winter", "F184,Harvest"])
 
     def test_the_manual_shows_real_output(self):
-        """Figures depend on the instruction set, so only the text around them is compared."""
+        """Figures depend on the instruction set, so they are compared with a tolerance, after a shorter run."""
         def without_figures(text):
             return re.sub(r"(?m)^Device.*| *\d[\d.]*", "#", text)
 
@@ -97,7 +97,11 @@ class Predict(Case):
         printed = self.output(*train, "--steps", 20, "--particles", 8) + self.output(*predict)
         self.assertEqual(printed.splitlines()[:7], shown.splitlines()[:7])
         self.assertEqual(without_figures(printed.split("id,")[0]), without_figures(shown.split("id,")[0]))
-        self.assertEqual(printed.splitlines()[-7], shown.splitlines()[-7])
+
+        printed = self.output(*train, "--decay", 0.14) + self.output(*predict)
+        self.assertEqual(printed.splitlines()[-7:], shown.splitlines()[-7:])
+        for figure in r"Training  accuracy ([\d.]+)", r"rows: accuracy ([\d.]+)", r"macro F1 ([\d.]+)":
+            self.assertAlmostEqual(float(re.search(figure, printed)[1]), float(re.search(figure, shown)[1]), delta=0.04)
 
     def test_labels_stay_text(self):
         labels = ['a "b", c', "=1+1", "größer\nals"]
