@@ -16,11 +16,13 @@ struct slab {
 #define LARGE_SLAB HUGE_PAGE
 #define LARGE_ARENA MIB
 #define MAX_KEPT (128 * MIB)
+enum { SLABS_AHEAD = 6 };
 
 static struct {
     atomic_bool locked;
     struct slab *medium, *large;
     size_t bytes;
+    atomic_size_t medium_count; /* with those that are being made */
 } kept;
 
 void ferry__slabs_lock(void) { spin_lock(&kept.locked); }
@@ -38,6 +40,7 @@ static struct slab *reuse_slab(size_t bytes) {
     if (slab) {
         *list = slab->next;
         kept.bytes -= bytes;
+        kept.medium_count -= bytes == MEDIUM_SLAB;
     }
     ferry__slabs_unlock();
     return slab;
@@ -52,6 +55,7 @@ static bool keep_slab(struct slab *slab) {
         slab->next = *list;
         *list = slab;
         kept.bytes += slab->bytes;
+        kept.medium_count += slab->bytes == MEDIUM_SLAB;
     }
     ferry__slabs_unlock();
     return room;
@@ -66,6 +70,18 @@ static struct slab *cut_huge_page(void) {
         if (!keep_slab(slab)) ferry__os_unmap(slab, MEDIUM_SLAB);
     }
     return (struct slab *)page;
+}
+
+/* Clearing a huge page takes long, and under an arena's lock the other threads would wait for it. */
+static void add_slabs_ahead(void) {
+    enum { COUNT = LARGE_SLAB / MEDIUM_SLAB };
+    if (atomic_load(&kept.medium_count) >= SLABS_AHEAD) return;
+    if (atomic_fetch_add(&kept.medium_count, COUNT) < SLABS_AHEAD) {
+        struct slab *slab = cut_huge_page();
+        if (slab) slab->bytes = MEDIUM_SLAB;
+        if (slab && !keep_slab(slab)) ferry__os_unmap(slab, MEDIUM_SLAB);
+    }
+    atomic_fetch_sub(&kept.medium_count, COUNT);
 }
 
 static char *add_slab(struct arena *arena, size_t bytes) {
@@ -92,6 +108,7 @@ void *ferry__arena_take(struct arena *arena, size_t bytes) {
     bytes = round_up(max_size(bytes, 1), CACHE_LINE);
     spin_lock(&arena->locked);
     char *taken = arena->next;
+    const size_t total = arena->total;
     if (bytes <= (uintptr_t)arena->end - (uintptr_t)taken) {
         arena->next += bytes;
     } else {
@@ -102,7 +119,9 @@ void *ferry__arena_take(struct arena *arena, size_t bytes) {
             arena->end = taken + (slab_bytes - overhead);
         }
     }
+    const bool grows = arena->total != total && total >= LARGE_ARENA;
     spin_unlock(&arena->locked);
+    if (grows) add_slabs_ahead();
     return taken;
 }
 

@@ -19,8 +19,12 @@ static struct {
     _Alignas(CACHE_LINE) atomic_bool taken;
     atomic_int sleepers;
     uint64_t serial;
-    int started;
-    pthread_t threads[MAX_THREADS];
+    int helpers; /* that were asked for so far */
+    struct helper {
+        pthread_t thread;
+        bool exists;
+        int last; /* of the helpers that were asked for with it */
+    } all[MAX_THREADS];
 } pool;
 
 static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -52,8 +56,20 @@ static uint64_t await_job(uint64_t last, int worker) {
     return open;
 }
 
+static void *serve(void *argument);
+
+/* A thread that cannot be had only makes the jobs slower. */
+static void start_helper(int worker, int last) {
+    struct helper *helper = &pool.all[worker];
+    helper->last = last;
+    helper->exists = ferry__thread_start(&helper->thread, serve, (void *)(intptr_t)worker);
+}
+
+/* Starting a thread takes a while, so each hands on half of those that are left to start. */
 static void *serve(void *argument) {
     const int worker = (int)(intptr_t)argument;
+    for (int last = pool.all[worker].last, half; last > worker; last = half - 1)
+        start_helper(half = (worker + 2 + last) / 2, last);
     pthread_setname_np(pthread_self(), "ferry");
     for (uint64_t open = 0; (open = await_job(open, worker));) {
         atomic_fetch_add(&pool.inside, 1);
@@ -74,13 +90,6 @@ bool ferry__thread_start(pthread_t *thread, void *(*run)(void *argument), void *
     return started;
 }
 
-/* A thread that cannot be had only makes the job slower. */
-static void start_threads(int helpers) {
-    while (pool.started < helpers &&
-           ferry__thread_start(&pool.threads[pool.started], serve, (void *)(intptr_t)(pool.started + 1)))
-        pool.started++;
-}
-
 void ferry__thread_pool_run(int threads, void (*job)(void *context, int worker), void *context) {
     if (threads < 2 || atomic_exchange(&pool.taken, true)) {
         job(context, 0);
@@ -89,7 +98,10 @@ void ferry__thread_pool_run(int threads, void (*job)(void *context, int worker),
     pool.job = job;
     pool.context = context;
     atomic_store(&pool.open, ++pool.serial << 8 | (uint64_t)threads);
-    start_threads(threads - 1);
+    if (threads - 1 > pool.helpers) {
+        start_helper(pool.helpers + 1, threads - 1);
+        pool.helpers = threads - 1;
+    }
     if (atomic_load(&pool.sleepers) > 0) wake_sleepers();
     job(context, 0);
     atomic_store(&pool.open, 0);
@@ -137,7 +149,12 @@ void ferry__thread_pool_stop(void) {
     if (atomic_exchange(&pool.taken, true)) return;
     atomic_store(&pool.stopping, true);
     wake_sleepers();
-    while (pool.started > 0) pthread_join(pool.threads[--pool.started], NULL);
+    /* Only an earlier helper starts a later one. */
+    for (struct helper *helper = pool.all + 1; helper <= pool.all + pool.helpers; helper++) {
+        if (helper->exists) pthread_join(helper->thread, NULL);
+        helper->exists = false;
+    }
+    pool.helpers = 0;
     atomic_store(&pool.stopping, false);
     atomic_store(&pool.taken, false);
 }

@@ -239,7 +239,8 @@ void ferry_say_span(const ferry_site *site, ferry_address begin, ferry_address e
     const uintptr_t last = edge.first ? load_word((uintptr_t)end) : 0;
     const size_t size = max_size(type->size, 1);
     if (last < edge.first) {
-        ferry__walk_refuse(walker, &edge, "negative count: the end lies %zu bytes before the begin", edge.first - last);
+        ferry__walk_refuse(walker, &edge, "negative count: the end pointer is %zu bytes before the start pointer",
+                           edge.first - last);
     } else if ((last - edge.first) % size) {
         ferry__walk_refuse(walker, &edge, "the span's %zu bytes are not a whole number of %zu-byte elements",
                            last - edge.first, size);
@@ -391,7 +392,8 @@ void ferry_say_field(const ferry_site *site, ferry_address field, size_t bytes) 
     if (!walker) return;
     const struct edge edge = {.kind = EDGE_FIELD, .site = site, .slot = (uintptr_t)field};
     if (!(walker->direction & MARKED))
-        ferry__walk_refuse(walker, &edge, "FERRY_FIELD needs a mark around it, such as FERRY_IN");
+        ferry__walk_refuse(walker, &edge,
+                           "FERRY_FIELD must stand inside a direction, as in FERRY_IN(FERRY_FIELD(x->field))");
     else if (bytes && ferry__edge_admit(walker, &edge, 1))
         say_run(walker, edge.slot, bytes, RUN_FIELD | (walker->direction & DIRECTION_MASK));
 }

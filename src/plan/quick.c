@@ -23,40 +23,62 @@ void ferry__place_null(struct placer *placer, uintptr_t slot) {
         ferry__place_statement(placer, slot, 0, 0, USUAL_INFO);
 }
 
-/* A row of a table that has lengths comes by itself. */
-static NOINLINE void place_elsewhere(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes,
-                                     uint64_t info) {
-    if (slot - placer->table.first < placer->table.bytes && !(info & INFO_TABLE) && first == load_word(slot))
-        ferry__place_rows(placer, slot, 1, bytes, info);
-    else
-        ferry__place_statement(placer, slot, first, bytes, info);
+/* The block's end must lie below `limit`. */
+ALWAYS_INLINE bool takes_block(const struct placer *placer, uintptr_t first, size_t bytes, uint64_t limit) {
+    const struct span_stream *pieces = &placer->writer.pieces;
+    return bytes - 1 < WINDOW && placer->next_place + first % MIN_ALIGNMENT + bytes < limit &&
+           (uintptr_t)pieces->next + sizeof(struct piece) <= (uintptr_t)pieces->end;
 }
 
-ALWAYS_INLINE void place(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes, uint64_t info,
-                         bool is_table) {
+ALWAYS_INLINE uint64_t put_block(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes, uint64_t info) {
     const uint64_t place = placer->next_place + first % MIN_ALIGNMENT;
     struct piece *piece = (struct piece *)placer->writer.pieces.next;
-    if (UNLIKELY(!takes_slot(placer, slot) || bytes - 1 >= WINDOW ||
-                 place + bytes >= (is_table ? placer->tested_limit : placer->limit) ||
-                 (uintptr_t)piece + sizeof *piece > (uintptr_t)placer->writer.pieces.end)) {
-        place_elsewhere(placer, slot, first, bytes, info);
-        return;
-    }
-    if (is_table) placer->table = (struct placed){first, bytes, place};
     placer->writer.pieces.next = (char *)(piece + 1);
     placer->writer.bytes += bytes;
     placer->next_place = round_up(place + bytes + 1, MIN_ALIGNMENT); /* past this block's end pointer */
     *piece = (struct piece){make_run(first, bytes, info_flags(info)), (uint16_t)place, (uint16_t)(marks_of(info) | 1)};
     put_slot(&placer->writer.slots[IN_OBJECT], place << 16 | (slot + placer->window.shift));
+    return place;
+}
+
+static NOINLINE void place_tested_block(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes,
+                                        uint64_t info) {
+    struct span_stream *slots = &placer->writer.slots[IN_OBJECT];
+    if (is_covered(&placer->order->coverage, first))
+        ferry__add_links(placer, slots, put_slot(slots, first << 16 | (slot + placer->window.shift) | SLOT_IS_LINK), 1,
+                         bytes, info_flags(info), marks_of(info));
+    else if (takes_block(placer, first, bytes, placer->tested_limit))
+        put_block(placer, slot, first, bytes, info);
+    else
+        ferry__place_statement(placer, slot, first, bytes, info);
+}
+
+/* A row of a table that has lengths comes by itself. */
+static NOINLINE void place_elsewhere(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes,
+                                     uint64_t info) {
+    if (slot - placer->table.first < placer->table.bytes && first == load_word(slot))
+        ferry__place_rows(placer, slot, 1, bytes, info);
+    else
+        ferry__place_statement(placer, slot, first, bytes, info);
 }
 
 void ferry__place_block(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes, uint64_t info) {
-    place(placer, slot, first, bytes, info, false);
+    if (UNLIKELY(!takes_slot(placer, slot)))
+        place_elsewhere(placer, slot, first, bytes, info);
+    else if (LIKELY(takes_block(placer, first, bytes, placer->limit)))
+        put_block(placer, slot, first, bytes, info);
+    else if (tests_blocks(placer) && bytes - 1 < WINDOW)
+        place_tested_block(placer, slot, first, bytes, info);
+    else
+        ferry__place_statement(placer, slot, first, bytes, info);
 }
 
 /* A shared table ends the walk in any case, so it is not looked up. */
 void ferry__place_table(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes, uint64_t info) {
-    place(placer, slot, first, bytes, info, true);
+    if (LIKELY(takes_slot(placer, slot) && takes_block(placer, first, bytes, placer->tested_limit)))
+        placer->table = (struct placed){first, bytes, put_block(placer, slot, first, bytes, info)};
+    else
+        ferry__place_statement(placer, slot, first, bytes, info);
 }
 
 /* A bit for each row that starts in a block that was claimed. With no branch on that, the cache misses overlap. */

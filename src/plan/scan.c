@@ -89,8 +89,9 @@ ALWAYS_INLINE void prefetch_blocks(const struct piece *piece, const struct piece
 }
 
 static NOINLINE void prefetch_deep(const struct walker *walker, const struct piece *piece, const struct piece *end) {
-    for (; piece < end; piece++)
-        prefetch_deep_children(walker, run_start(piece->run), run_length(piece->run), piece_kind(piece));
+    for (const unsigned kind = walker->deep_kind; piece < end; piece++)
+        if (piece_kind(piece) == kind)
+            prefetch_deep_children(walker, run_start(piece->run), run_length(piece->run), piece_kind(piece));
 }
 
 ALWAYS_INLINE const struct piece *ahead_of(const struct piece *piece, size_t distance, const struct piece *end) {

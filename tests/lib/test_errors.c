@@ -85,7 +85,7 @@ TEST(more_than_the_device_holds_is_refused_before_it_is_read) {
 }
 
 TEST(each_statement_refuses_what_is_impossible) {
-    assert_bad(WRONG(SPAN), "^root->p: negative count", "before the begin");
+    assert_bad(WRONG(SPAN), "^root->p: negative count", "before the start pointer");
     assert_bad(WRONG(SPAN, .end = (int *)((uintptr_t)some + 6)), "^root->p: ", "not a whole number");
     assert_bad(WRONG(RANGE, 3, 1), "^root->p: negative count -2");
     assert_bad(WRONG(CAPACITY, 3, 2), "^root->p: the length 3 is above the capacity 2");
@@ -97,7 +97,7 @@ TEST(each_statement_refuses_what_is_impossible) {
     assert_bad(WRONG(TYPED, 0), "^root->p: the type is NULL");
     assert_bad(WRONG(TYPED, 48), "^root->p: alignment 48");
     assert_bad(WRONG(TYPED, 1 << 20), "^root->p: alignment 1048576");
-    assert_bad(WRONG(FIELD), "^root->a: FERRY_FIELD needs a mark");
+    assert_bad(WRONG(FIELD), "^root->a: FERRY_FIELD must stand inside a direction");
     assert_bad((&(Wrong){ARRAY, 1, .p = (int *)0xdeadbeefdeadbeec}),
                "^root->p: 0xdeadbeefdeadbeec is not a valid address", "pointer was set");
 }
