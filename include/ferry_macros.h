@@ -297,7 +297,7 @@ struct mark {
 
 /* gcc clears the padding of a local variable under -ftrivial-auto-var-init. Its __builtin_clear_padding would be
  * simpler, but that is a compile error for a struct with a flexible array member. The size limit protects the stack. */
-#define FERRY_CLEARS_PADDING_ __attribute__((optimize("trivial-auto-var-init=zero"), noinline, cold))
+#define FERRY_CLEARS_PADDING_ __attribute__((optimize("O0", "trivial-auto-var-init=zero"), noinline, cold))
 #define FERRY_LARGEST_PADDED_ 65536
 
 #if __GNUC__ < 12 || defined(__clang__) || defined(__NVCOMPILER) || defined(__INTEL_COMPILER)
@@ -307,7 +307,7 @@ extern "C++" {
 namespace ferry_detail {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpedantic"
-template <class T> struct box {
+template <class T> union box {
     T value;
 };
 #pragma GCC diagnostic pop
@@ -341,7 +341,7 @@ template <class T> void tell_padding(unsigned question, const ferry_site *site, 
         enum { ferry_is_padded = FERRY_MAY_HAVE_PADDING_(*FERRY_NOT_VOID_(p)) };                                  \
         typedef __typeof__((void)0, __builtin_choose_expr(ferry_is_padded, *FERRY_NOT_VOID_(p), 0)) ferry_padded; \
         FERRY_CLEARS_PADDING_ void ferry_clear(void *ferry_ones) {                                                \
-            struct {                                                                                              \
+            union {                                                                                               \
                 ferry_padded ferry_value;                                                                         \
             } ferry_box = {*(ferry_padded *)ferry_ones};                                                          \
             __builtin_memcpy(ferry_ones, &ferry_box, sizeof ferry_box);                                           \

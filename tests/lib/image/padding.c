@@ -93,4 +93,23 @@ TEST(padding_that_another_view_uses_is_kept) {
     }
 }
 
-SUITE(CASE(no_old_heap_byte_is_stored), CASE(padding_that_another_view_uses_is_kept))
+typedef struct {
+    long first;
+    Cell cells[5];
+    long last;
+    char kind;
+} Table;
+
+FERRY_DESCRIBE(Table, table) {}
+
+/* gcc 12 clears the padding of such an array in a loop, and may then misplace all that follows. */
+TEST(fields_after_a_long_array_of_structs_are_kept) {
+    const Table *table = dirty(sizeof *table);
+    Table *root = loaded(saved(table, 1, FERRY_TYPE(Table), NULL), 1, FERRY_TYPE(Table), NULL);
+    assert_true(root->kind == table->kind && root->last == table->last);
+    for (int i = 0; i < 5; i++) assert_memory_equal(&root->cells[i].value, &table->cells[i].value, sizeof(double));
+    ferry_unload(root);
+}
+
+SUITE(CASE(no_old_heap_byte_is_stored), CASE(fields_after_a_long_array_of_structs_are_kept),
+      CASE(padding_that_another_view_uses_is_kept))
