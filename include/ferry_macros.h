@@ -83,6 +83,14 @@ FERRY_API extern __thread unsigned ferry_image_asks_ __attribute__((tls_model("i
 /* Returns `size` bytes of ones whose padding the caller must clear, or NULL if that is known already. They stand for
  * an element of the statement `site`, or without a site for the `object` that is being described. */
 FERRY_API void *ferry_say_padding(const ferry_site *site, ferry_address object, size_t size);
+/* Two other ways to answer, each called until it returns NULL. Both return `room` bytes that start with such an object.
+ * The caller sets all fields of a blank to zero. It shows each field of a sample to one of the two functions below. */
+FERRY_API void *ferry_say_blank(const ferry_site *site, ferry_address object, size_t size, size_t room);
+FERRY_API void *ferry_say_sample(const ferry_site *site, ferry_address object, size_t size, size_t room);
+/* Takes what __builtin_dump_struct gives to printf. */
+FERRY_API void ferry_say_dump(const char *format, ...);
+/* A size of 0 or SIZE_MAX reaches to the end of the sample. An address outside the sample stands for all of it. */
+FERRY_API void ferry_say_extent(ferry_address field, size_t bytes);
 /* Says that a table finds `item` by a hash of the bytes at `key`. `rehash` returns whether that hash is up to date, and
  * if `moves` is not 0, it first renews the hash and moves the item to its new place. */
 FERRY_API void ferry_say_hash_key(const ferry_site *site, ferry_address key, size_t bytes, ferry_address item,
@@ -293,44 +301,176 @@ struct mark {
     (FERRY_CONST_FLAG_(p) | FERRY_SIGN_FLAG_(rows) | FERRY_FLAG_(FERRY_TO_CONST_(*(p)), FERRY_SITE_CONST_ROWS_) | \
      FERRY_FLAG_(signed_columns, FERRY_SITE_SIGNED_COLUMNS_) | FERRY_NUMBER_FLAGS_(*(p)))
 
-/* ---- Padding, which an image must not store ---- */
+/* ---- Padding, which an image must not store ----
+ *
+ * No compiler simply tells where it is, so each has a way of its own. docs/internals/image-format.md compares them.
+ * This part of a description runs only in a save. The size limit protects the stack. */
 
-/* gcc clears the padding of a local variable under -ftrivial-auto-var-init. Its __builtin_clear_padding would be
- * simpler, but that is a compile error for a struct with a flexible array member. The size limit protects the stack. */
-#define FERRY_CLEARS_PADDING_ __attribute__((optimize("O0", "trivial-auto-var-init=zero"), noinline, cold))
 #define FERRY_LARGEST_PADDED_ 65536
 
-#if __GNUC__ < 12 || defined(__clang__) || defined(__NVCOMPILER) || defined(__INTEL_COMPILER)
+#if defined(FERRY_KEEP_PADDING) || defined(__NVCOMPILER) || defined(__INTEL_COMPILER) || \
+    defined(__clang_analyzer__) || (defined(__clang__) ? __clang_major__ < 14 : __GNUC__ < 12)
 #define FERRY_TELL_PADDING_(question, site, object, p) (void)0
+
 #elif defined(__cplusplus)
 extern "C++" {
 namespace ferry_detail {
+#ifndef __clang__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpedantic"
+/* Outside a union, gcc 12 loses its place after a long array of structs, and then clears bytes of fields. Inside one it
+ * needs a store for each gap, which only compiles quickly with O0. */
 template <class T> union box {
     T value;
 };
 #pragma GCC diagnostic pop
 
 template <class T>
-FERRY_CLEARS_PADDING_ void tell_padding(const ferry_site *site, ferry_address object, std::true_type) {
+struct can_show_padding : std::integral_constant<bool, std::is_trivially_constructible<T, T &>::value &&
+                                                           std::is_convertible<T &, T>::value> {};
+
+/* gcc clears the padding of a local variable under -ftrivial-auto-var-init. Its __builtin_clear_padding would be
+ * simpler, but that is a compile error for a struct with a flexible array member. */
+template <class T>
+__attribute__((optimize("O0", "trivial-auto-var-init=zero"), noinline, cold)) void
+tell_padding(const ferry_site *site, ferry_address object, std::true_type) {
     if (T *ones = static_cast<T *>(ferry_say_padding(site, object, sizeof(T))))
         __builtin_memcpy(static_cast<void *>(ones), &static_cast<const box<T> &>(box<T>{*ones}), sizeof(T));
 }
+
+#elif __clang_major__ >= 15 && !defined(__NVCC__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Weverything"
+/* A vtable pointer is no field, and each of these rules one out at any depth. */
+template <class T>
+struct can_show_padding
+    : std::integral_constant<bool, std::is_standard_layout<T>::value || std::is_trivially_copy_assignable<T>::value ||
+                                       std::is_trivially_copy_constructible<T>::value> {};
+
+/* std::is_array is false for an array of no elements. */
+template <class T>
+struct is_flexible
+    : std::integral_constant<bool, !std::extent<T>::value && !__is_class(T) && !std::is_pointer<T>::value &&
+                                       std::is_convertible<T &, ferry_address>::value> {};
+
+/* __builtin_dump_struct calls this for each field, with a format and three texts before it. */
+struct field_printer {
+    typedef const char *text;
+    void operator()(text, text = nullptr, text = nullptr, text = nullptr) const {}
+    template <class T> void operator()(text, text, text, text, T &scalar) const { show(&scalar, 0); }
+    template <class T> void operator()(text, text, text, text, size_t width, T bit_field) const {
+        ferry_say_dump("%s%s %s : %zu = %llu\n", "", "", "", width, static_cast<unsigned long long>(bit_field));
+    }
+    /* Arrays and classes come by address. No size is known for a reference member, or behind an operator&. */
+    template <class T>
+    void operator()(text format, text, text, text, T *const field __attribute__((pass_object_size(3)))) const
+        __attribute__((enable_if(format[10] == '*', ""))) {
+        if (has_size(field) || is_flexible<T>::value)
+            show(field, 0);
+        else
+            ferry_say_extent(nullptr, 0);
+    }
+
+    static bool has_size(const void *const field __attribute__((pass_object_size(3)))) {
+        return __builtin_object_size(field, 3) != 0;
+    }
+    static bool has_size(...) { return true; } /* clang cannot be asked about a volatile field */
+
+    /* The second argument ranks these. What cannot be dumped is used as a whole. */
+    template <class T, class = typename std::enable_if<__is_class(T) || __is_union(T)>::type,
+              class Printer = field_printer>
+    __attribute__((no_sanitize("undefined"))) static auto show(T *object, int)
+        -> decltype(void(sizeof(T)), __builtin_dump_struct(object, Printer())) {
+        __builtin_dump_struct(object, Printer());
+    }
+    template <class T, size_t count> static void show(T (*array)[count], int) {
+        if (std::is_scalar<T>::value && !FERRY_IS_(long double, **array))
+            return ferry_say_extent((ferry_address)array, sizeof *array);
+        for (size_t i = 0; i < count; i++) show(*array + i, 0);
+    }
+    template <class T> static auto show(T *value, long) -> decltype(void(sizeof(T))) {
+        ferry_say_extent((ferry_address)value,
+                         FERRY_IS_(long double, *value) && __LDBL_MANT_DIG__ == 64 ? 10 : sizeof(T));
+    }
+    template <class T> static void show(T *unsized, ...) { ferry_say_extent((ferry_address)unsized, 0); }
+};
+
+template <class T>
+__attribute__((noinline, cold)) void tell_padding(const ferry_site *site, ferry_address object, std::true_type) {
+    while (void *sample = ferry_say_sample(site, object, sizeof(T), sizeof(T)))
+        field_printer::show(static_cast<T *>(sample), 0);
+}
+#pragma clang diagnostic pop
+
+#else
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Weverything"
+/* The second condition rules out reference members. */
+template <class T>
+struct can_show_padding : std::integral_constant<bool, std::is_trivially_copy_constructible<T>::value &&
+                                                           (std::is_standard_layout<T>::value ||
+                                                            std::is_trivially_copy_assignable<T>::value)> {};
+
+struct end_of_fields {};
+
+/* It converts to anything but a struct with fields, so that brace elision leads it to each of those fields. A union
+ * must take it whole, or only its first member would be set. */
+struct zero_field {
+    template <class T, class = typename std::enable_if<!std::is_same<T, end_of_fields>::value &&
+                                                       !(__is_class(T) && __is_aggregate(T) && !__is_empty(T))>::type>
+    operator const T &() const { /* a value would be returned to a packed field as if that were aligned */
+        alignas(T) static const char zeros[sizeof(T)] = {};
+        return *reinterpret_cast<const T *>(zeros);
+    }
+};
+
+template <class T> struct box {
+    volatile T value; /* or clang may start with one memset of it all */
+    end_of_fields end;
+    static void *operator new(size_t, void *place) { return place; }
+};
+
+template <class, size_t... index> struct zero_fields {
+    template <class T> static auto fit(int) -> decltype(void(box<T>{(void(index), zero_field())...}), std::true_type());
+    template <class T> static std::false_type fit(long);
+    /* The end is reached only if no field is left over. */
+    template <class T>
+    static auto set(void *blank, int) -> decltype(void(box<T>{(void(index), zero_field())..., end_of_fields()})) {
+        new (blank) volatile box<T>{(void(index), zero_field())..., end_of_fields()};
+    }
+    template <class T> static void set(void *blank, long) { __builtin_memset(blank, 0, sizeof(T)); }
+};
+template <size_t count> using some_zero_fields = __make_integer_seq<zero_fields, size_t, count>;
+
+template <class T, size_t count> using has_fields = decltype(some_zero_fields<count>::template fit<T>(0));
+
+/* A binary search for the most that fit, up to 1,023. Long lists are slow to compile, so a short one is tried first. */
+template <class T, size_t count = 0, size_t step = has_fields<T, 64>::value ? 512 : 32>
+struct all_zero_fields : all_zero_fields<T, has_fields<T, count + step>::value ? count + step : count, step / 2> {};
+template <class T, size_t count> struct all_zero_fields<T, count, 0> : some_zero_fields<count> {};
+
+template <class T>
+__attribute__((noinline, cold)) void tell_padding(const ferry_site *site, ferry_address object, std::true_type) {
+    while (void *blank = ferry_say_blank(site, object, sizeof(T), sizeof(box<T>)))
+        all_zero_fields<T>::template set<T>(blank, 0);
+}
+#pragma clang diagnostic pop
+#endif
+
 template <class T> void tell_padding(const ferry_site *, ferry_address, std::false_type) {}
 
 template <class T> void tell_padding(unsigned question, const ferry_site *site, ferry_address object) {
     using may_have_padding =
         std::integral_constant<bool, (std::is_class<T>::value || std::is_union<T>::value ||
                                       std::is_same<T, long double>::value) &&
-                                         std::is_trivially_constructible<T, T &>::value &&
-                                         std::is_convertible<T &, T>::value && sizeof(T) <= FERRY_LARGEST_PADDED_>;
+                                         can_show_padding<T>::value && sizeof(T) <= FERRY_LARGEST_PADDED_>;
     if (may_have_padding::value && ferry_image_asks_ & question) tell_padding<T>(site, object, may_have_padding());
 }
 } // namespace ferry_detail
 }
 #define FERRY_TELL_PADDING_(question, site, object, p) \
     ferry_detail::tell_padding<ferry_detail::bare<FERRY_ELEMENT_(p)>>(question, site, object)
+
 #else
 /* Classes 12 and 13 are structs and unions. */
 #define FERRY_MAY_HAVE_PADDING_(x)                                                                          \
@@ -340,17 +480,65 @@ template <class T> void tell_padding(unsigned question, const ferry_site *site, 
     __extension__({                                                                                               \
         enum { ferry_is_padded = FERRY_MAY_HAVE_PADDING_(*FERRY_NOT_VOID_(p)) };                                  \
         typedef __typeof__((void)0, __builtin_choose_expr(ferry_is_padded, *FERRY_NOT_VOID_(p), 0)) ferry_padded; \
-        FERRY_CLEARS_PADDING_ void ferry_clear(void *ferry_ones) {                                                \
-            union {                                                                                               \
-                ferry_padded ferry_value;                                                                         \
-            } ferry_box = {*(ferry_padded *)ferry_ones};                                                          \
-            __builtin_memcpy(ferry_ones, &ferry_box, sizeof ferry_box);                                           \
-        }                                                                                                         \
-        if (ferry_is_padded != 0 && __builtin_expect(ferry_image_asks_ & (question), 0)) {                        \
-            void *ferry_room = ferry_say_padding(site, object, sizeof(ferry_padded));                             \
-            if (ferry_room) ferry_clear(ferry_room);                                                              \
-        }                                                                                                         \
+        FERRY_ANSWER_(ferry_is_padded != 0 && __builtin_expect(ferry_image_asks_ & (question), 0), site, object)  \
     })
+
+#ifndef __clang__
+/* As in C++, gcc clears the padding of a local union. */
+#define FERRY_ANSWER_(is_asked, site, object)                                                                          \
+    __attribute__((optimize("O0", "trivial-auto-var-init=zero"), noinline, cold)) void ferry_clear(void *ferry_ones) { \
+        union {                                                                                                        \
+            ferry_padded ferry_value;                                                                                  \
+        } ferry_box = {*(ferry_padded *)ferry_ones};                                                                   \
+        __builtin_memcpy(ferry_ones, &ferry_box, sizeof ferry_box);                                                    \
+    }                                                                                                                  \
+    if (is_asked) {                                                                                                    \
+        void *ferry_room = ferry_say_padding(site, object, sizeof(ferry_padded));                                      \
+        if (ferry_room) ferry_clear(ferry_room);                                                                       \
+    }
+
+#elif __clang_major__ >= 15
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Weverything"
+/* Fields that printf cannot show, such as arrays, come by address. This overload learns their size too. */
+static inline __attribute__((overloadable, always_inline, unused)) void
+ferry_say_dump(const char *format, const char *indent, const char *type, const char *name,
+               const ferry_address field __attribute__((pass_object_size(1))))
+    __attribute__((enable_if(format[10] == '*', ""))) {
+    ferry_say_extent(field, __builtin_object_size(field, 1));
+}
+#pragma clang diagnostic pop
+
+/* clang gives no size for an array at the very end of an object, so a field follows it. */
+/* clang-format off */
+#define FERRY_ANSWER_(is_asked, site, object)                                                              \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")                  \
+    struct { ferry_padded ferry_value; char ferry_end; } *ferry_box;                                       \
+    if (is_asked)                                                                                          \
+        while ((ferry_box = ferry_say_sample(site, object, sizeof(ferry_padded), sizeof *ferry_box)))      \
+            __builtin_dump_struct(ferry_box, ferry_say_dump); /* On an error, use -DFERRY_KEEP_PADDING. */ \
+    _Pragma("clang diagnostic pop")
+/* clang-format on */
+
+#else
+/* Empty braces zero each field of a volatile struct by itself, but only the first member of a union. The atomic call
+ * initializes in place, and the ballast keeps clang from starting with one memset of the whole box. */
+/* clang-format off */
+#define FERRY_ANSWER_(is_asked, site, object)                                                                       \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")                           \
+    typedef __typeof__(__builtin_choose_expr(__builtin_classify_type(*(ferry_padded *)0) == 12, *(ferry_padded *)0, \
+                                             *(struct { ferry_padded ferry_whole; } *)0)) ferry_fields;             \
+    struct {                                                                                                        \
+        volatile ferry_fields ferry_value;                                                                          \
+        struct { char ferry_bytes[sizeof(ferry_padded) + 16]; } ferry_ballast;                                      \
+    } *ferry_box;                                                                                                   \
+    if (is_asked)                                                                                                   \
+        while ((ferry_box = ferry_say_blank(site, object, sizeof(ferry_padded), sizeof *ferry_box)))                \
+            __c11_atomic_init((_Atomic(__typeof__(*ferry_box)) *)ferry_box,                                         \
+                              ((__typeof__(*ferry_box)){{}, ferry_box->ferry_ballast}));                            \
+    _Pragma("clang diagnostic pop")
+/* clang-format on */
+#endif
 #endif
 
 /* ---- Notes ----

@@ -21,6 +21,32 @@ void *ferry_say_padding(const ferry_site *site, ferry_address object, size_t siz
     return current && current->see_padding ? current->see_padding(current, site, (uintptr_t)object, size) : NULL;
 }
 
+static void *next_sample(enum probe_method method, const ferry_site *site, ferry_address object, size_t size,
+                         size_t room) {
+    if (current && current->probe.mask) return ferry__probe_next(&current->probe);
+    unsigned char *mask = ferry_say_padding(site, object, size);
+    return mask ? ferry__probe_start(&current->probe, method, mask, size, room) : NULL;
+}
+
+void *ferry_say_blank(const ferry_site *site, ferry_address object, size_t size, size_t room) {
+    return next_sample(PROBE_BY_WRITES, site, object, size, room);
+}
+
+void *ferry_say_sample(const ferry_site *site, ferry_address object, size_t size, size_t room) {
+    return next_sample(PROBE_BY_READS, site, object, size, room);
+}
+
+void ferry_say_dump(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ferry__probe_see_dump(&current->probe, format, &arguments);
+    va_end(arguments);
+}
+
+void ferry_say_extent(ferry_address field, size_t bytes) {
+    ferry__probe_see_extent(&current->probe, (uintptr_t)field, bytes);
+}
+
 void ferry_say_hash_key(const ferry_site *site, ferry_address key, size_t bytes, ferry_address item,
                         int (*rehash)(void *item, int moves)) {
     if (current && current->see_hash_key)

@@ -4,6 +4,7 @@
 #define FERRY_IMAGE_QUESTIONS_H
 
 #include "describe/observer.h"
+#include "image/probe.h"
 
 struct hash_key {
     const ferry_site *site;
@@ -18,6 +19,7 @@ struct questioner {
     struct observer observer;
     void *(*see_padding)(struct questioner *questioner, const ferry_site *site, uintptr_t object, size_t size);
     void (*see_hash_key)(struct questioner *questioner, const struct hash_key *key);
+    struct probe probe; /* for descriptions that clang compiled */
 };
 
 /* As ferry__walk. */

@@ -97,7 +97,9 @@ ferry_status ferry__survey(struct survey *survey, struct snapshot *snapshot) {
     const ferry_type *root_type = &snapshot->graph->roots[0].type;
     if (!root_type->describe && root_type->name) ferry__layout_list(&survey->schema, root_type);
     struct surveyor surveyor = {
-        .questioner = {{.see = see_edge, .see_array = see_array, .allows_restart = true}, see_padding, see_hash_key},
+        .questioner = {.observer = {.see = see_edge, .see_array = see_array, .allows_restart = true},
+                       .see_padding = see_padding,
+                       .see_hash_key = see_hash_key},
         .survey = survey,
         .snapshot = snapshot,
         .suspects.snapshot = snapshot};
@@ -109,6 +111,7 @@ ferry_status ferry__survey(struct survey *survey, struct snapshot *snapshot) {
     ferry__key_table_free(&surveyor.types);
     ferry__key_table_free(&surveyor.suspects.types);
     ferry_status status = fault.status == FERRY_OK ? surveyor.status : ferry__fail(fault.status, "%s", fault.cause);
+    if (status == FERRY_OK && surveyor.questioner.probe.is_out_of_memory) status = ferry__fail_no_memory();
     if (status == FERRY_OK)
         status = ferry__refuse_forgotten_pointer(snapshot->graph, surveyor.suspects.objects, surveyor.suspects.count);
     if (status == FERRY_OK) status = ferry__padding_locate(&survey->padding, snapshot);

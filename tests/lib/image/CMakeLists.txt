@@ -17,3 +17,27 @@ target_include_directories(lib_image_no_xxhash PRIVATE ${PROJECT_SOURCE_DIR}/src
 target_compile_definitions(lib_image_no_xxhash PRIVATE FERRY_WITHOUT_XXHASH
                            "STORED_IMAGES=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 run_suite(image_no_xxhash cpu)
+
+# Each compiler has its own way to show padding. A sanitized library does not link with another compiler's program.
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(FERRY_SANITIZE OR NOT Python3_FOUND)
+  return()
+endif()
+function(check_padding compiler language)
+  ferry_add_test(lib.image_padding.${compiler}.${language} COMMAND ${Python3_EXECUTABLE}
+                 ${CMAKE_CURRENT_SOURCE_DIR}/generated_padding.py $<TARGET_FILE:ferry> ${compiler} ${language})
+endfunction()
+
+check_padding(gcc c)
+check_padding(g++ c++)
+foreach(version RANGE 14 30)
+  find_program(FERRY_CLANG_${version} clang-${version})
+  mark_as_advanced(FERRY_CLANG_${version})
+  if(FERRY_CLANG_${version})
+    check_padding(clang-${version} c)
+    check_padding(clang++-${version} c++)
+  endif()
+endforeach()
+if(FERRY_HAVE_CUDA)
+  check_padding(g++ cu)
+endif()

@@ -67,8 +67,8 @@ static void assert_whole(const Sheet *s, int count) {
 }
 
 TEST(no_old_heap_byte_is_stored) {
-#if __GNUC__ < 12 || defined(__clang__)
-    skip(); /* only gcc can tell where padding is */
+#if defined(__clang__) ? __clang_major__ < 14 : __GNUC__ < 12
+    skip(); /* this compiler cannot tell where padding is */
 #endif
     for (const int *count = (const int[]){1, 7, 50000, 0}; *count; count++) {
         const struct image image =
