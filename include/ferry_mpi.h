@@ -57,7 +57,8 @@ FERRY_API FERRY_CHECKED_ ferry_status ferry_mpi_receive(ferry_mpi *mpi, void **r
 
 /* Sends one graph and receives another, as MPI_Sendrecv does. The other rank may call this too, or send and receive in
  * either order. Ranks whose exchanges form a ring or a chain finish together: if one transfer fails, the call fails on
- * all of them. So a rank cannot take part in one ring with two exchanges; use a send and a receive for that.
+ * all of them. Where one of these exchanges can start only after another has returned, as on a rank that makes two,
+ * the ring is cut, and each part finishes by itself. That does not cover a wait in an MPI call of the caller's own.
  * The call makes a packed copy of the graph that it sends. In all three calls, MPI_PROC_NULL transfers nothing. */
 FERRY_API FERRY_CHECKED_ ferry_status ferry_mpi_exchange(ferry_mpi *mpi, const void *sent, size_t sent_count, int to,
                                                          void **root, size_t *count, int from, const ferry_type *type,

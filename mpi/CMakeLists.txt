@@ -5,7 +5,7 @@ if(NOT MPI_C_FOUND)
   return()
 endif()
 
-add_library(ferry_mpi SHARED collective.c group.c pair.c ring.c stream.c rank_status.c)
+add_library(ferry_mpi SHARED collective.c deadlock.c exchange.c group.c pair.c ring.c stream.c rank_status.c)
 add_library(ferry::ferry_mpi ALIAS ferry_mpi)
 target_compile_definitions(ferry_mpi PRIVATE _GNU_SOURCE)
 # Without these, mpi.h gives a C++ file the old C++ bindings, which need a library of their own.

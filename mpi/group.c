@@ -1,5 +1,8 @@
 #include "group.h"
 
+#include "deadlock.h"
+#include "rank_status.h"
+
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -40,10 +43,10 @@ static ferry_status check_communicator(MPI_Comm communicator) {
                     : FERRY_OK;
 }
 
-enum { CHANNELS = 4 };
+enum { CHANNELS = 5 };
 
 static MPI_Comm *channel(ferry_mpi *mpi, int index) {
-    MPI_Comm *const channels[CHANNELS] = {&mpi->pairs, &mpi->replies, &mpi->rings, &mpi->together};
+    MPI_Comm *const channels[CHANNELS] = {&mpi->pairs, &mpi->replies, &mpi->rings, &mpi->probes, &mpi->together};
     return channels[index];
 }
 
@@ -118,15 +121,23 @@ ferry_status ferry_mpi_open(ferry_mpi **mpi, MPI_Comm communicator) {
     group->allows_threads = level >= MPI_THREAD_FUNNELED;
     MPI_Comm_rank(group->together, &group->rank);
     MPI_Comm_size(group->together, &group->size);
+    if ((status = ferry__rank_status_agree(group, ferry__deadlock_open(group))) != FERRY_OK) {
+        ferry_mpi_close(group);
+        return status;
+    }
     *mpi = group;
     return FERRY_OK;
 }
 
 void ferry_mpi_close(ferry_mpi *mpi) {
     int has_ended;
-    if (mpi && MPI_Finalized(&has_ended) == MPI_SUCCESS && !has_ended)
+    if (!mpi) return;
+    if (MPI_Finalized(&has_ended) == MPI_SUCCESS && !has_ended) {
+        if (mpi->size) ferry__deadlock_drain(mpi);
         for (int i = 0; i < CHANNELS; i++)
             if (*channel(mpi, i) != MPI_COMM_NULL) MPI_Comm_free(channel(mpi, i));
+    }
+    free(mpi->detector);
     free(mpi);
 }
 

@@ -9,10 +9,11 @@ enum { PIECES_IN_FLIGHT = 4 };
 
 struct ferry_mpi {
     /* Separate channels, so that a wildcard on the first matches nothing else. */
-    MPI_Comm pairs, replies, rings, together;
+    MPI_Comm pairs, replies, rings, probes, together;
     int rank, size, local_rank, threads;
     bool allows_threads; /* MPI was started with MPI_THREAD_FUNNELED or above */
     char device[24];
+    struct deadlock_detector *detector;
     /* Copies of the pieces on their way, so that the next are packed meanwhile. */
     _Alignas(16) char outgoing[PIECES_IN_FLIGHT][FERRY_LARGEST_PIECE];
     char discarded[FERRY_LARGEST_PIECE]; /* takes the rest of a graph that was refused, also when memory has run out */

@@ -1,10 +1,7 @@
 /* Calls between two ranks. The receiver answers each graph with its own outcome. */
+#include "deadlock.h"
+#include "exchange.h"
 #include "ring.h"
-#include "stream.h"
-
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum partner { TO_OTHER, FROM_OTHER, TO_ANY_RANK, FROM_ANY_RANK };
 
@@ -31,7 +28,10 @@ ferry_status ferry_mpi_send(ferry_mpi *mpi, const void *root, size_t count, cons
     struct stream stream = {mpi, mpi->pairs, .peer = to, .tag = tag};
     status = ferry__stream_send(&stream, FERRY_OK, (struct cargo){root, count, type}, &settled);
     struct rank_status reply;
-    MPI_Recv(&reply, sizeof reply, MPI_BYTE, to, tag, mpi->replies, MPI_STATUS_IGNORE);
+    MPI_Request request;
+    MPI_Irecv(&reply, sizeof reply, MPI_BYTE, to, tag, mpi->replies, &request);
+    ferry__await(mpi, &request, to);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): the line above waits. */
     return status != FERRY_OK ? status : ferry__rank_status_heard(&reply, to);
 }
 
@@ -46,60 +46,18 @@ ferry_status ferry_mpi_receive(ferry_mpi *mpi, void **root, size_t *count, const
         return FERRY_OK;
     }
     const ferry_options settled = ferry__mpi_settle(mpi, options);
+    for (struct wait wait = ferry__wait_start(mpi); !ferry__stream_has_arrived(&stream);)
+        ferry__wait_relay(&wait, from, MPI_PROC_NULL);
     result = ferry__stream_receive(&stream, root, count, type, &settled);
     const struct rank_status reply = ferry__rank_status_of(result);
     MPI_Send(&reply, ferry__rank_status_bytes(&reply), MPI_BYTE, stream.peer, stream.tag, mpi->replies);
+    if (stream.is_peer_in_ring) {
+        MPI_Request request;
+        ferry__ring_expect_confirmation(mpi, stream.peer, &(bool){false}, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it starts above. */
+    }
     if (status && status != MPI_STATUS_IGNORE) *status = (MPI_Status){.MPI_SOURCE = stream.peer, .MPI_TAG = stream.tag};
     return result;
-}
-
-/* A copy of a piece that is on its way. */
-struct parcel {
-    struct parcel *next;
-    MPI_Request request;
-    char bytes[];
-};
-
-struct outbox {
-    MPI_Comm channel;
-    int to, tag;
-    bool is_in_ring;
-    struct parcel *parcels;
-    struct rank_status outcome;
-    MPI_Request ending[2];
-};
-
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a request from one function to the next. */
-static int post_piece(void *context, const void *bytes, size_t size) {
-    struct outbox *outbox = context;
-    struct parcel *parcel = malloc(sizeof *parcel + size);
-    if (!parcel) return ENOMEM;
-    parcel->next = outbox->parcels;
-    outbox->parcels = parcel;
-    MPI_Isend(memcpy(parcel->bytes, bytes, size), (int)size, MPI_BYTE, outbox->to, outbox->tag, outbox->channel,
-              &parcel->request);
-    return 0;
-}
-
-/* As ferry__stream_send, but it waits for nobody. */
-static void post(struct outbox *outbox, struct cargo cargo, const ferry_options *options) {
-    if (outbox->to != MPI_PROC_NULL)
-        outbox->outcome =
-            ferry__rank_status_of(ferry_save_stream(post_piece, outbox, cargo.root, cargo.count, cargo.type, options));
-    outbox->outcome.is_in_ring = outbox->is_in_ring;
-    MPI_Isend(NULL, 0, MPI_BYTE, outbox->to, outbox->tag, outbox->channel, &outbox->ending[0]);
-    MPI_Isend(&outbox->outcome, ferry__rank_status_bytes(&outbox->outcome), MPI_BYTE, outbox->to, outbox->tag,
-              outbox->channel, &outbox->ending[1]);
-}
-
-static void await_delivery(struct outbox *outbox) {
-    MPI_Waitall(2, outbox->ending, MPI_STATUSES_IGNORE);
-    while (outbox->parcels) {
-        struct parcel *parcel = outbox->parcels;
-        MPI_Wait(&parcel->request, MPI_STATUS_IGNORE);
-        outbox->parcels = parcel->next;
-        free(parcel);
-    }
 }
 
 ferry_status ferry_mpi_exchange(ferry_mpi *mpi, const void *sent, size_t sent_count, int to, void **root, size_t *count,
@@ -109,27 +67,5 @@ ferry_status ferry_mpi_exchange(ferry_mpi *mpi, const void *sent, size_t sent_co
     if (status == FERRY_OK) status = check_partner("ferry_mpi_exchange", mpi, FROM_ANY_RANK, from, tag);
     if (status != FERRY_OK) return status;
     const ferry_options settled = ferry__mpi_settle(mpi, options);
-    /* A partner may send and then receive, or the reverse, so neither transfer waits for the other. */
-    struct rank_status reply = {0}, mine = {0};
-    MPI_Request answers[2];
-    MPI_Irecv(&reply, sizeof reply, MPI_BYTE, to, tag, mpi->replies, &answers[0]);
-    /* Two ranks that swap graphs both learn how each transfer ended, and have nothing more to agree on. */
-    struct outbox outbox = {.channel = mpi->pairs, .to = to, .tag = tag, .is_in_ring = to != from};
-    post(&outbox, (struct cargo){sent, sent_count, type}, &settled);
-    struct stream stream = {mpi, mpi->pairs, .peer = from, .tag = tag};
-    if (from != MPI_PROC_NULL)
-        mine = ferry__rank_status_of(status = ferry__stream_receive(&stream, root, count, type, &settled));
-    mine.is_in_ring = outbox.is_in_ring;
-    MPI_Isend(&mine, ferry__rank_status_bytes(&mine), MPI_BYTE, stream.peer, tag, mpi->replies, &answers[1]);
-    await_delivery(&outbox);
-    MPI_Waitall(2, answers, MPI_STATUSES_IGNORE);
-
-    if (outbox.outcome.status != FERRY_OK) status = ferry_set_error(outbox.outcome.status, outbox.outcome.message);
-    if (status == FERRY_OK) status = ferry__rank_status_heard(&reply, to);
-    if (outbox.is_in_ring)
-        status = ferry__ring_agree(mpi, stream.is_peer_in_ring ? stream.peer : MPI_PROC_NULL,
-                                   reply.is_in_ring ? to : MPI_PROC_NULL, status);
-    if (status != FERRY_OK) ferry__mpi_drop(root, count);
-    return status;
+    return ferry__exchange(mpi, (struct cargo){sent, sent_count, type}, to, root, count, from, tag, &settled);
 }
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

@@ -2,9 +2,13 @@
  * distance doubles, and news has gone round after log2(ranks) rounds. */
 #include "ring.h"
 
+#include "deadlock.h"
+
 #include <limits.h>
 
+/* These are the tags of news too. */
 enum side { PREVIOUS, NEXT, SIDES };
+enum { CONFIRMATION_TAG = SIDES };
 
 struct news {
     int neighbour; /* the sender's, on the far side */
@@ -12,26 +16,43 @@ struct news {
     struct rank_status outcome;
 };
 
-static void swap_news(const ferry_mpi *mpi, int neighbours[SIDES], struct news *known) {
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test ends a request. */
+static void swap_news(ferry_mpi *mpi, int neighbours[SIDES], struct news *known) {
     struct news told[SIDES], heard[SIDES];
-    MPI_Request requests[SIDES];
+    MPI_Request sends[SIDES], receives[SIDES];
     const int bytes = (int)offsetof(struct news, outcome) + ferry__rank_status_bytes(&known->outcome);
     /* In a small ring both neighbours may be one rank, so the tag says which way a message goes. */
     for (int side = 0; side < SIDES; side++) {
         told[side] = *known;
         told[side].neighbour = neighbours[!side];
-        MPI_Isend(&told[side], bytes, MPI_BYTE, neighbours[side], side, mpi->rings, &requests[side]);
+        MPI_Isend(&told[side], bytes, MPI_BYTE, neighbours[side], side, mpi->rings, &sends[side]);
+        MPI_Irecv(&heard[side], sizeof *heard, MPI_BYTE, neighbours[side], !side, mpi->rings, &receives[side]);
+    }
+    for (struct wait wait = ferry__wait_start(mpi);;) {
+        int awaited[SIDES];
+        for (int side = 0; side < SIDES; side++)
+            awaited[side] =
+                has_finished(&receives[side]) && has_finished(&sends[side]) ? MPI_PROC_NULL : neighbours[side];
+        if (awaited[PREVIOUS] == MPI_PROC_NULL && awaited[NEXT] == MPI_PROC_NULL) break;
+        ferry__wait_relay(&wait, awaited[PREVIOUS], awaited[NEXT]);
     }
     for (int side = 0; side < SIDES; side++) {
         if (neighbours[side] == MPI_PROC_NULL) continue;
-        MPI_Recv(&heard[side], sizeof *heard, MPI_BYTE, neighbours[side], !side, mpi->rings, MPI_STATUS_IGNORE);
         neighbours[side] = heard[side].neighbour;
         if (heard[side].culprit < known->culprit) *known = heard[side];
     }
-    MPI_Waitall(SIDES, requests, MPI_STATUSES_IGNORE);
 }
 
-ferry_status ferry__ring_agree(const ferry_mpi *mpi, int previous, int next, ferry_status mine) {
+void ferry__ring_confirm(ferry_mpi *mpi, int next, const bool *is_linked, MPI_Request *request) {
+    MPI_Isend(is_linked, sizeof *is_linked, MPI_BYTE, next, CONFIRMATION_TAG, mpi->rings, request);
+}
+
+void ferry__ring_expect_confirmation(ferry_mpi *mpi, int previous, bool *is_linked, MPI_Request *request) {
+    MPI_Irecv(is_linked, sizeof *is_linked, MPI_BYTE, previous, CONFIRMATION_TAG, mpi->rings, request);
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+ferry_status ferry__ring_agree(ferry_mpi *mpi, int previous, int next, ferry_status mine) {
     const int culprit = mine == FERRY_OK ? INT_MAX : mine == FERRY_PEER_FAILED ? mpi->size + mpi->rank : mpi->rank;
     struct news known = {.culprit = culprit, .outcome = ferry__rank_status_of(mine)};
     int neighbours[SIDES] = {previous, next};

@@ -4,7 +4,12 @@
 
 #include "rank_status.h"
 
-/* All ranks of the ring call it, and all get FERRY_OK or none. At the end of a line, a neighbour is MPI_PROC_NULL. */
-ferry_status ferry__ring_agree(const ferry_mpi *mpi, int previous, int next, ferry_status mine);
+/* After a graph whose outcome has `is_in_ring`, its sender says whether it will agree with the receiver. Both calls
+ * only start the message. */
+void ferry__ring_confirm(ferry_mpi *mpi, int next, const bool *is_linked, MPI_Request *request);
+void ferry__ring_expect_confirmation(ferry_mpi *mpi, int previous, bool *is_linked, MPI_Request *request);
+
+/* All ranks of a ring or a line call it, and all get FERRY_OK or none. A missing neighbour is MPI_PROC_NULL. */
+ferry_status ferry__ring_agree(ferry_mpi *mpi, int previous, int next, ferry_status mine);
 
 #endif

@@ -1,5 +1,7 @@
 #include "stream.h"
 
+#include "deadlock.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -20,7 +22,7 @@ static int send_piece(void *context, const void *bytes, size_t size) {
         return 0;
     }
     const size_t slot = sender->piece_count++ % PIECES_IN_FLIGHT;
-    if (sender->piece_count > PIECES_IN_FLIGHT) MPI_Wait(&sender->requests[slot], MPI_STATUS_IGNORE);
+    if (sender->piece_count > PIECES_IN_FLIGHT) ferry__await(stream->mpi, &sender->requests[slot], stream->peer);
     MPI_Isend(memcpy(stream->mpi->outgoing[slot], bytes, size), length, MPI_BYTE, stream->peer, stream->tag,
               stream->channel, &sender->requests[slot]);
     return 0;
@@ -35,10 +37,16 @@ ferry_status ferry__stream_send(const struct stream *stream, ferry_status status
     send_piece(&sender, "", 0);
     send_piece(&sender, &outcome, (size_t)ferry__rank_status_bytes(&outcome));
     const size_t in_flight = sender.piece_count < PIECES_IN_FLIGHT ? sender.piece_count : PIECES_IN_FLIGHT;
-    MPI_Waitall((int)in_flight, sender.requests, MPI_STATUSES_IGNORE);
+    for (size_t i = 0; i < in_flight; i++) ferry__await(stream->mpi, &sender.requests[i], stream->peer);
     return status;
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+bool ferry__stream_has_arrived(const struct stream *stream) {
+    int has_arrived;
+    MPI_Iprobe(stream->peer, stream->tag, stream->channel, &has_arrived, MPI_STATUS_IGNORE);
+    return has_arrived;
+}
 
 /* Returns the piece's size. */
 static size_t next_piece(struct stream *stream, void *bytes, size_t room) {

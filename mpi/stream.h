@@ -24,6 +24,9 @@ struct cargo {
 ferry_status ferry__stream_send(const struct stream *stream, ferry_status status, struct cargo cargo,
                                 const ferry_options *options);
 
+/* Whether the first piece is there, so that a receive will not wait for its sender to start. */
+bool ferry__stream_has_arrived(const struct stream *stream);
+
 /* FERRY_PEER_FAILED if the sender failed. */
 ferry_status ferry__stream_receive(struct stream *stream, void **root, size_t *count, const ferry_type *type,
                                    const ferry_options *options);

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <dirent.h>
+#include <unistd.h>
 
 typedef struct {
     float *weights;
@@ -56,6 +57,76 @@ static void test_one_exchange_matches_two(void) {
     check_and_unload(root, FEW, 1);
 }
 
+struct call {
+    int to, from;
+};
+
+/* Each rank's calls with MPI_Sendrecv's meaning; one with a null rank is a send or a receive if `uses_plain_calls`. */
+static void make_calls(const struct call *calls, size_t call_count, long count, bool uses_plain_calls) {
+    const Net net = {weights, count};
+    for (const struct call *call = calls; call < calls + call_count; call++) {
+        void *root = NULL;
+        if (uses_plain_calls && call->from == MPI_PROC_NULL)
+            CHECK_OK(ferry_mpi_send(group, &net, 1, NET, call->to, 0, NULL));
+        else if (uses_plain_calls && call->to == MPI_PROC_NULL)
+            CHECK_OK(ferry_mpi_receive(group, &root, NULL, NET, call->from, 0, NULL, NULL));
+        else
+            CHECK_OK(ferry_mpi_exchange(group, &net, 1, call->to, &root, NULL, call->from, NET, 0, NULL));
+        if (call->from != MPI_PROC_NULL) check_and_unload(root, count, call->from);
+    }
+}
+
+static void test_two_exchanges_in_one_ring(long count) {
+    const int next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
+    const struct call whole = {next, previous}, out = {next, MPI_PROC_NULL}, in = {MPI_PROC_NULL, previous};
+    make_calls(rank ? &whole : (struct call[]){out, in}, rank ? 1 : 2, count, false);
+    make_calls(rank ? &whole : (struct call[]){in, out}, rank ? 1 : 2, count, false);
+    make_calls(rank % 2 ? &whole : (struct call[]){out, in}, rank % 2 ? 1 : 2, count, false);
+    /* A figure of eight: 0, 1, 2, 0, 3, 4. */
+    const struct call eight[][2] = {{{1, 4}, {3, 2}}, {{2, 0}}, {{0, 1}}, {{4, 0}}, {{0, 3}}};
+    make_calls(eight[rank], rank ? 1 : 2, count, false);
+
+    void *root;
+    if (rank == 0) make_calls(&out, 1, count, false);
+    CHECK_OK(ferry_mpi_exchange(group, &(Net){weights, count}, 1, rank ? next : MPI_PROC_NULL, &root, NULL,
+                                MPI_ANY_SOURCE, NET, 0, NULL));
+    check_and_unload(root, count, previous);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* Messages in any one order cannot deadlock with MPI_Sendrecv, even if a rank joins a send and the receive beside it.
+ */
+static void test_random_programs(void) {
+    enum { PROGRAMS = 60, MESSAGES = 16 };
+    unsigned short seed[3] = {15};
+    for (int program = 0; program < PROGRAMS; program++) {
+        struct call calls[MESSAGES];
+        size_t count = 0;
+        for (int message = 0, from = 0, to; message < MESSAGES; message++, from = to) {
+            if (nrand48(seed) % 4 == 0) from = (int)(nrand48(seed) % ranks);
+            to = (from + 1 + (int)(nrand48(seed) % (ranks - 1))) % ranks;
+            const bool joins = nrand48(seed) % 8 != 0;
+            if (rank != from && rank != to) continue;
+            if (!count || !joins || (rank == from ? calls[count - 1].to : calls[count - 1].from) != MPI_PROC_NULL)
+                calls[count++] = (struct call){MPI_PROC_NULL, MPI_PROC_NULL};
+            if (rank == from) calls[count - 1].to = to;
+            if (rank == to) calls[count - 1].from = from;
+        }
+        make_calls(calls, count, program % 10 ? FEW : WEIGHTS, program % 2);
+    }
+}
+
+/* The ring is cut before rank 0's second exchange, and the failure still reaches all of the first part. */
+static void test_a_failure_in_a_ring_with_two_exchanges(void) {
+    const int next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
+    const Net net = {weights, rank == 2 ? -4 : FEW};
+    void *root;
+    CHECK_FAILS(ferry_mpi_exchange(group, &net, 1, next, &root, NULL, rank ? previous : MPI_PROC_NULL, NET, 0, NULL),
+                rank == 2 ? FERRY_BAD_DESCRIPTION : FERRY_PEER_FAILED, "negative count -4");
+    CHECK(!root);
+    if (rank == 0) make_calls(&(struct call){MPI_PROC_NULL, previous}, 1, FEW, false);
+}
+
 /* The first `length` ranks form a ring or a line, and the others a second ring, which must not notice. */
 static void fail_in_ring(int length, bool is_line, int culprit, bool is_senders_fault) {
     const int first = rank < length ? 0 : length, size = rank < length ? length : ranks - length, place = rank - first;
@@ -64,6 +135,7 @@ static void fail_in_ring(int length, bool is_line, int culprit, bool is_senders_
     const int from = has_ends && place == 0 ? MPI_PROC_NULL : first + (place + size - 1) % size;
     const Net net = {weights, is_me && is_senders_fault ? -4 : FEW};
     void *root = NULL;
+    if (is_me) usleep(20000); /* a late rank is no deadlock */
     const ferry_status status =
         ferry_mpi_exchange(group, &net, 1, to, is_me && !is_senders_fault ? NULL : &root, NULL, from, NET, 0, NULL);
     char blame[32];
@@ -134,12 +206,16 @@ static int thread_count(void) {
 
 int main(void) {
     start_ranks(MPI_THREAD_SINGLE);
-    CHECK(ranks >= 3);
+    CHECK(ranks == 5);
     const int threads = thread_count();
     for (size_t i = 0; i < WEIGHTS; i++) weights[i] = (float)rank;
     test_an_exchange_matches_sends_and_receives(FEW);
     test_an_exchange_matches_sends_and_receives(WEIGHTS);
     test_one_exchange_matches_two();
+    test_two_exchanges_in_one_ring(FEW);
+    test_two_exchanges_in_one_ring(WEIGHTS);
+    test_random_programs();
+    test_a_failure_in_a_ring_with_two_exchanges();
     test_a_failure_reaches_the_whole_ring();
     test_types_below_the_root_are_compared();
     test_the_null_rank();
