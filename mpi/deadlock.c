@@ -58,7 +58,6 @@ static void send_probe(const ferry_mpi *mpi, struct probe probe, int to) {
         MPI_Issend(&peer->probe, sizeof probe, MPI_BYTE, rank, 0, mpi->probes, &peer->request);
     }
 }
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 struct wait ferry__wait_start(ferry_mpi *mpi) {
     return (struct wait){mpi, .start = MPI_Wtime(), .first_serial = mpi->detector->serial + 1};
@@ -100,3 +99,4 @@ void ferry__await(ferry_mpi *mpi, MPI_Request *request, int rank) {
     for (struct wait wait = ferry__wait_start(mpi); !has_finished(request);)
         ferry__wait_relay(&wait, rank, MPI_PROC_NULL);
 }
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
