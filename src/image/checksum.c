@@ -1,14 +1,21 @@
 #include "image/checksum.h"
 
+#include "base/vectorised.h"
+
 #ifdef FERRY_WITHOUT_XXHASH
-static checksum_function *const xxh3 = NULL;
+static checksum_function *fastest_xxh3(void) { return NULL; }
 #else
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 _Static_assert(XXH_VERSION_NUMBER >= 800, "XXH3's values are fixed from xxHash 0.8.0 on");
 
-static checksum_function *const xxh3 = XXH3_64bits_withSeed;
+static checksum_function *fastest_xxh3(void) {
+#if HAVE_AVX512
+    if (ferry__use_avx2) return ferry__xxh3_avx2;
+#endif
+    return XXH3_64bits_withSeed;
+}
 #endif
 
 static uint64_t no_checksum(const void *bytes, size_t size, uint64_t seed) {
@@ -17,7 +24,7 @@ static uint64_t no_checksum(const void *bytes, size_t size, uint64_t seed) {
 }
 
 ferry_status ferry__checksum_choose(bool is_wanted, checksum_function **checksum) {
-    *checksum = is_wanted ? xxh3 : no_checksum;
+    *checksum = is_wanted ? fastest_xxh3() : no_checksum;
     if (*checksum) return FERRY_OK;
     return ferry__fail(FERRY_IO_FAILED,
                        "an image's checksum needs xxHash, and this libferry was built without it. Install xxhash.h "
