@@ -79,6 +79,28 @@ ALWAYS_INLINE struct key array_key(const struct plain_array *array) {
     return field_key(array->site, NULL, FIELD_ARRAY, array->first != 0);
 }
 
+/* Remembers statements of plain arrays, at less cost for each pointer than a key table. Zeros remember none. */
+enum { REMEMBERED_ARRAYS = 64 };
+struct array_cache {
+    uintptr_t tags[REMEMBERED_ARRAYS];
+};
+
+ALWAYS_INLINE uintptr_t array_tag(const struct plain_array *array) {
+    return (uintptr_t)array->site | (array->first != 0);
+}
+
+ALWAYS_INLINE size_t array_index(const struct plain_array *array) {
+    return ((uintptr_t)array->site / (sizeof(ferry_site) / 2) ^ (array->first != 0)) % REMEMBERED_ARRAYS;
+}
+
+ALWAYS_INLINE bool is_cached(const struct array_cache *cache, const struct plain_array *array) {
+    return LIKELY(cache->tags[array_index(array)] == array_tag(array));
+}
+
+static inline void cache_array(struct array_cache *cache, const struct plain_array *array) {
+    cache->tags[array_index(array)] = array_tag(array);
+}
+
 static inline struct edge array_edge(const struct plain_array *array) {
     return (struct edge){.kind = EDGE_POINTER,
                          .site = array->site,

@@ -13,6 +13,7 @@ struct checker {
     size_t quick_rows;    /* rows that may still be checked without a claim; after that, shared tables go once */
     struct vector strays; /* references that lead outside, and so must equal a far base */
     struct matcher matcher;
+    struct array_cache matched_arrays;
     uintptr_t last_slot;
     struct walker *walker;
     struct vector moved_keys;
@@ -135,18 +136,26 @@ static bool inspect_edge(struct observer *observer, struct walker *walker, const
     return false;
 }
 
+ALWAYS_INLINE bool is_sound_array(const struct loaded_image *image, const struct plain_array *array) {
+    return holds(image, array->slot, POINTER_BYTES) &&
+           (!array->first || holds(image, array->first, array->count * array->size));
+}
+
 static NOINLINE void inspect_unusual_array(struct observer *observer, struct walker *walker,
                                            const struct plain_array *array) {
+    struct checker *checker = (struct checker *)observer;
+    if (key_table_find(&checker->matcher.statements, array_key(array))) {
+        cache_array(&checker->matched_arrays, array);
+        if (is_sound_array(&checker->image, array) && !may_be_example(&checker->matcher, array->slot)) return;
+    }
     const struct edge edge = array_edge(array);
     inspect_edge(observer, walker, &edge);
 }
 
 static void inspect_array(struct observer *observer, struct walker *walker, const struct plain_array *array) {
     const struct checker *checker = (struct checker *)observer;
-    const struct loaded_image *image = &checker->image;
-    if (UNLIKELY(!holds(image, array->slot, POINTER_BYTES) ||
-                 (array->first && !holds(image, array->first, array->count * array->size)) ||
-                 needs_matching(&checker->matcher, array_key(array), array->slot)))
+    if (UNLIKELY(!is_sound_array(&checker->image, array) || !is_cached(&checker->matched_arrays, array) ||
+                 may_be_example(&checker->matcher, array->slot)))
         inspect_unusual_array(observer, walker, array);
 }
 

@@ -30,10 +30,14 @@ ALWAYS_INLINE size_t filter_bit(const struct matcher *matcher, uintptr_t slot) {
     return mix_bits(slot) >> 32 & matcher->filter_mask;
 }
 
+ALWAYS_INLINE bool may_be_example(const struct matcher *matcher, uintptr_t slot) {
+    const size_t bit = filter_bit(matcher, slot);
+    return UNLIKELY(matcher->filter[bit / 64] >> bit % 64 & 1);
+}
+
 /* Whether ferry__match_field has anything to do. */
 ALWAYS_INLINE bool needs_matching(const struct matcher *matcher, struct key key, uintptr_t slot) {
-    const size_t bit = filter_bit(matcher, slot);
-    return UNLIKELY(matcher->filter[bit / 64] >> bit % 64 & 1 || !key_table_find(&matcher->statements, key));
+    return UNLIKELY(may_be_example(matcher, slot) || !key_table_find(&matcher->statements, key));
 }
 
 /* Notes an edge that shows a field. It fails only where the rest of the walk cannot change the verdict. */

@@ -87,20 +87,27 @@ bool ferry__snapshot_odd_slots(const struct snapshot *snapshot, struct vector *r
 static void gather_runs(const struct map *map, const struct slice *slice, uintptr_t origin) {
     enum { BATCH_PIECES = 512 };
     const struct part part = *slice->part;
+    const unsigned granule_log2 = map->granule_log2;
+    const size_t first = slice->first_run, end = slice->end_run;
     struct piece pieces[BATCH_PIECES];
     size_t count = 0, base = 0;
-    for (size_t i = slice->first_run; i < slice->end_run; i++) {
-        const uint64_t run = part.runs[i];
-        const uintptr_t low = max_size(run_start(run), slice->low), high = min_size(run_end(run), slice->high);
-        const size_t offset = run_offset(&part, i, map->granule_log2) + (low - run_start(run));
-        if ((run & CLASS_MASK) != RUN_DATA || low >= high) continue;
-        if (count == BATCH_PIECES || offset - base > UINT16_MAX) {
+    for (size_t i = first; i < end; i++) {
+        uint64_t run = part.runs[i];
+        size_t offset = run_offset(&part, i, granule_log2);
+        if ((run & CLASS_MASK) != RUN_DATA) continue;
+        /* Only the runs at the two ends can reach out of the slice. */
+        if (UNLIKELY(i == first || i == end - 1)) {
+            const uintptr_t low = max_size(run_start(run), slice->low), high = min_size(run_end(run), slice->high);
+            if (low >= high) continue;
+            offset += low - run_start(run);
+            run = make_run(low, high - low, run_flags(run));
+        }
+        if (UNLIKELY(count == BATCH_PIECES || offset - base > UINT16_MAX)) {
             ferry__gather_pieces(pieces, count, (char *)(origin + base), LIVE_RUNS);
             count = 0;
             base = offset;
         }
-        pieces[count++] =
-            (struct piece){make_run(low, high - low, run_flags(run)), .position = (uint16_t)(offset - base)};
+        pieces[count++] = (struct piece){run, .position = (uint16_t)(offset - base)};
     }
     ferry__gather_pieces(pieces, count, (char *)(origin + base), LIVE_RUNS);
 }
@@ -125,6 +132,29 @@ static uint64_t saved_value(struct frame *frame, uintptr_t slot, enum role role,
                                      : ferry__pointer_send(&frame->translator, slot, role, frame->fault);
 }
 
+/* The common case: aligned owners in one run, which lead into the zone of the pointer before. `at` is where `base`
+ * would be in the frame. Returns the slots that are left. */
+ALWAYS_INLINE unsigned translate_owners(struct frame *frame, uintptr_t base, unsigned mask, size_t at) {
+    const struct map *map = frame->map;
+    const unsigned granule_log2 = map->granule_log2;
+    struct zone targets = frame->targets;
+    const uintptr_t data = (uintptr_t)frame->data + at;
+    const size_t skipped = (size_t)__builtin_ctz(mask), word = (at + skipped * POINTER_BYTES) / POINTER_BYTES;
+    const uint64_t marks = mask >> skipped;
+    frame->marks[word / 64] |= marks << word % 64;
+    frame->marks[word / 64 + 1] |= marks >> 1 >> (63 - word % 64);
+    for (; mask; mask &= mask - 1) {
+        const size_t place = (size_t)__builtin_ctz(mask) * POINTER_BYTES;
+        const uint64_t host = load_word(base + place);
+        if (!host) continue; /* the data holds that zero already */
+        if (UNLIKELY(host - targets.start >= targets.bytes)) break;
+        const size_t offset = map_offset_fast(map, &targets, host, granule_log2);
+        if (UNLIKELY(offset == NOWHERE)) break;
+        store_word((void *)(data + place), IMAGE_BASE + offset);
+    }
+    return mask;
+}
+
 /* An unaligned slot may reach into the margins. */
 static void translate_slots(struct frame *frame, const struct slice *slice) {
     const struct part *part = slice->part;
@@ -133,6 +163,15 @@ static void translate_slots(struct frame *frame, const struct slice *slice) {
         const uint64_t group = part->groups[g];
         unsigned mask = slice_mask(slice, group);
         while (mask && run_end(part->runs[line_run]) <= (group_base(group) & ~(uintptr_t)(LINE - 1))) line_run++;
+        if (mask && group_role(group) == ROLE_OWNER && is_marked(group)) {
+            const uint64_t run = part->runs[line_run];
+            const uintptr_t base = group_base(group),
+                            last = base + (uintptr_t)(31 - __builtin_clz(mask)) * POINTER_BYTES;
+            if (last < run_end(run))
+                mask = translate_owners(frame, base, mask,
+                                        run_offset(part, line_run, frame->map->granule_log2) + (base - run_start(run)) -
+                                            frame->begin);
+        }
         for (size_t index = line_run; mask; mask &= mask - 1) {
             const uintptr_t slot = group_slot(group, mask);
             while (run_end(part->runs[index]) <= slot) index++;

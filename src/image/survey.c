@@ -14,6 +14,7 @@ struct surveyor {
     struct snapshot *snapshot;
     struct walker *walker;
     struct key_table statements, types;
+    struct array_cache listed_arrays;
     struct suspects suspects;
     uintptr_t last_slot;
     bool is_automatic;
@@ -57,13 +58,15 @@ static bool see_edge(struct observer *observer, struct walker *walker, const str
 }
 
 static NOINLINE void list_array(struct surveyor *surveyor, const struct plain_array *array) {
+    cache_array(&surveyor->listed_arrays, array);
+    if (key_table_find(&surveyor->statements, array_key(array))) return;
     const struct edge edge = array_edge(array);
     list_field(surveyor, &edge);
 }
 
 static void see_array(struct observer *observer, struct walker *walker, const struct plain_array *array) {
     struct surveyor *surveyor = (struct surveyor *)observer;
-    if (UNLIKELY(!key_table_find(&surveyor->statements, array_key(array)))) list_array(surveyor, array);
+    if (!is_cached(&surveyor->listed_arrays, array)) list_array(surveyor, array);
     (void)walker;
 }
 

@@ -18,7 +18,7 @@ enum { MOST_TRIES = 12, ENOUGH_SUSPECTS = 3 };
 /* Large arrays that overlap are scanned again and again, but not for more than so many times the graph's size. */
 enum { MOST_PASSES = 8 };
 /* So many objects stay in the cache while one word after the other is scanned. */
-enum { BATCH = 64 };
+enum { BATCH = 64, OBJECTS_AHEAD = 4 * BATCH };
 
 struct scanned_type {
     uint64_t closed; /* a bit for each word that needs no more looks */
@@ -53,6 +53,9 @@ bool ferry__suspects_scan(struct suspects *suspects, uintptr_t first, size_t cou
     VALGRIND_DISABLE_ERROR_REPORTING;
     for (; count && scanned->closed != all; first += batch * size, count -= batch) {
         batch = min_size(count, BATCH);
+        /* The words of one batch are read out of order, which hides the next batch from the hardware's prefetcher. */
+        if (count > OBJECTS_AHEAD && size <= CACHE_LINE)
+            prefetch_bytes((const char *)(first + OBJECTS_AHEAD * size), BATCH * size);
         for (uint64_t open = all & ~scanned->closed; open; open &= open - 1) {
             const unsigned word = (unsigned)__builtin_ctzll(open);
             const size_t offset = (word < END_WORDS ? word : word + skipped) * POINTER_BYTES;
