@@ -186,8 +186,11 @@ def parts(record, path, is_opaque):
 def kept_by(compiler, language):
     """Returns a test for members whose own padding may stay, and one for types in which all may."""
 
-    def is_array_or_union(member):
-        return bool(member.counts) or isinstance(member.type, Record) and member.type.keyword == "union"
+    def is_set_whole(member):
+        if member.counts or not isinstance(member.type, Record):
+            return bool(member.counts)
+        may_be_mostly_padding = any(inner.attribute == "aligned(32)" for inner in inner_records(member.type))
+        return member.type.keyword == "union" or may_be_mostly_padding
 
     def is_unreadable(member):
         return member.type == ("float *__restrict" if member.counts else "short_vector")
@@ -200,7 +203,7 @@ def kept_by(compiler, language):
         return (lambda member: bool(member.counts)), (lambda record: has(record, is_unreadable))
     if language == "c":
         return (lambda m: bool(m.counts) or isinstance(m.type, Record)), (lambda record: record.keyword == "union")
-    return is_array_or_union, (lambda record: record.keyword == "union" or is_class(record) or is_flexible(record))
+    return is_set_whole, (lambda record: record.keyword == "union" or is_class(record) or is_flexible(record))
 
 
 def program(records, is_opaque, is_kept):
