@@ -14,6 +14,7 @@ struct surveyor {
     struct snapshot *snapshot;
     struct walker *walker;
     struct key_table statements, types;
+    struct array_cache listed_arrays;
     struct suspects suspects;
     uintptr_t last_slot;
     bool is_automatic;
@@ -57,13 +58,15 @@ static bool see_edge(struct observer *observer, struct walker *walker, const str
 }
 
 static NOINLINE void list_array(struct surveyor *surveyor, const struct plain_array *array) {
+    cache_array(&surveyor->listed_arrays, array);
+    if (key_table_find(&surveyor->statements, array_key(array))) return;
     const struct edge edge = array_edge(array);
     list_field(surveyor, &edge);
 }
 
 static void see_array(struct observer *observer, struct walker *walker, const struct plain_array *array) {
     struct surveyor *surveyor = (struct surveyor *)observer;
-    if (UNLIKELY(!key_table_find(&surveyor->statements, array_key(array)))) list_array(surveyor, array);
+    if (!is_cached(&surveyor->listed_arrays, array)) list_array(surveyor, array);
     (void)walker;
 }
 
@@ -97,7 +100,9 @@ ferry_status ferry__survey(struct survey *survey, struct snapshot *snapshot) {
     const ferry_type *root_type = &snapshot->graph->roots[0].type;
     if (!root_type->describe && root_type->name) ferry__layout_list(&survey->schema, root_type);
     struct surveyor surveyor = {
-        .questioner = {{.see = see_edge, .see_array = see_array, .allows_restart = true}, see_padding, see_hash_key},
+        .questioner = {.observer = {.see = see_edge, .see_array = see_array, .allows_restart = true},
+                       .see_padding = see_padding,
+                       .see_hash_key = see_hash_key},
         .survey = survey,
         .snapshot = snapshot,
         .suspects.snapshot = snapshot};
@@ -109,6 +114,7 @@ ferry_status ferry__survey(struct survey *survey, struct snapshot *snapshot) {
     ferry__key_table_free(&surveyor.types);
     ferry__key_table_free(&surveyor.suspects.types);
     ferry_status status = fault.status == FERRY_OK ? surveyor.status : ferry__fail(fault.status, "%s", fault.cause);
+    if (status == FERRY_OK && surveyor.questioner.probe.is_out_of_memory) status = ferry__fail_no_memory();
     if (status == FERRY_OK)
         status = ferry__refuse_forgotten_pointer(snapshot->graph, surveyor.suspects.objects, surveyor.suspects.count);
     if (status == FERRY_OK) status = ferry__padding_locate(&survey->padding, snapshot);
