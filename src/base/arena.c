@@ -16,13 +16,11 @@ struct slab {
 #define LARGE_SLAB HUGE_PAGE
 #define LARGE_ARENA MIB
 #define MAX_KEPT (128 * MIB)
-enum { SLABS_AHEAD = 6 };
 
 static struct {
     atomic_bool locked;
     struct slab *medium, *large;
     size_t bytes;
-    atomic_size_t medium_count; /* with those that are being made */
 } kept;
 
 void ferry__slabs_lock(void) { spin_lock(&kept.locked); }
@@ -40,7 +38,6 @@ static struct slab *reuse_slab(size_t bytes) {
     if (slab) {
         *list = slab->next;
         kept.bytes -= bytes;
-        kept.medium_count -= bytes == MEDIUM_SLAB;
     }
     ferry__slabs_unlock();
     return slab;
@@ -55,39 +52,27 @@ static bool keep_slab(struct slab *slab) {
         slab->next = *list;
         *list = slab;
         kept.bytes += slab->bytes;
-        kept.medium_count += slab->bytes == MEDIUM_SLAB;
     }
     ferry__slabs_unlock();
     return room;
 }
 
-/* Huge pages spare a large graph most of its page faults and TLB misses. All arenas share one, so little is unused. */
-static struct slab *cut_huge_page(void) {
-    char *page = ferry__os_map_aligned(LARGE_SLAB);
-    for (size_t at = LARGE_SLAB - MEDIUM_SLAB; page && at > 0; at -= MEDIUM_SLAB) {
-        struct slab *slab = (struct slab *)(page + at);
+/* Mapping memory holds up other threads' page faults, so several slabs are mapped at once. They get small pages, which
+ * threads can fault in side by side; for a huge one they would all wait. */
+static struct slab *map_medium_slabs(void) {
+    char *pages = ferry__os_map(LARGE_SLAB, false);
+    for (size_t at = LARGE_SLAB - MEDIUM_SLAB; pages && at > 0; at -= MEDIUM_SLAB) {
+        struct slab *slab = (struct slab *)(pages + at);
         slab->bytes = MEDIUM_SLAB;
         if (!keep_slab(slab)) ferry__os_unmap(slab, MEDIUM_SLAB);
     }
-    return (struct slab *)page;
-}
-
-/* Clearing a huge page takes long, and under an arena's lock the other threads would wait for it. */
-static void add_slabs_ahead(void) {
-    enum { COUNT = LARGE_SLAB / MEDIUM_SLAB };
-    if (atomic_load(&kept.medium_count) >= SLABS_AHEAD) return;
-    if (atomic_fetch_add(&kept.medium_count, COUNT) < SLABS_AHEAD) {
-        struct slab *slab = cut_huge_page();
-        if (slab) slab->bytes = MEDIUM_SLAB;
-        if (slab && !keep_slab(slab)) ferry__os_unmap(slab, MEDIUM_SLAB);
-    }
-    atomic_fetch_sub(&kept.medium_count, COUNT);
+    return (struct slab *)pages;
 }
 
 static char *add_slab(struct arena *arena, size_t bytes) {
     const bool small = bytes < MEDIUM_SLAB;
     struct slab *slab = reuse_slab(bytes);
-    if (!slab && bytes == MEDIUM_SLAB && arena->total >= LARGE_ARENA) slab = cut_huge_page();
+    if (!slab && bytes == MEDIUM_SLAB) slab = map_medium_slabs();
     if (!slab) slab = small ? malloc(bytes) : ferry__os_map(bytes, arena->total >= LARGE_ARENA);
     if (!slab) return NULL;
     struct slab **list = small ? &arena->small : &arena->large;
@@ -108,7 +93,6 @@ void *ferry__arena_take(struct arena *arena, size_t bytes) {
     bytes = round_up(max_size(bytes, 1), CACHE_LINE);
     spin_lock(&arena->locked);
     char *taken = arena->next;
-    const size_t total = arena->total;
     if (bytes <= (uintptr_t)arena->end - (uintptr_t)taken) {
         arena->next += bytes;
     } else {
@@ -119,9 +103,7 @@ void *ferry__arena_take(struct arena *arena, size_t bytes) {
             arena->end = taken + (slab_bytes - overhead);
         }
     }
-    const bool grows = arena->total != total && total >= LARGE_ARENA;
     spin_unlock(&arena->locked);
-    if (grows) add_slabs_ahead();
     return taken;
 }
 

@@ -10,22 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
-static void *map_near(uintptr_t address, size_t bytes, bool is_dense) {
-    void *pages = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+void *ferry__os_map(size_t bytes, bool is_dense) {
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return NULL;
     if (is_dense && bytes >= HUGE_PAGE) madvise(pages, bytes, MADV_HUGEPAGE);
     return pages;
-}
-
-void *ferry__os_map(size_t bytes, bool is_dense) { return map_near(0, bytes, is_dense); }
-
-/* Linux aligns it since 6.7. Before that, mappings grow downwards, so the aligned place just below is mostly free. */
-void *ferry__os_map_aligned(size_t bytes) {
-    void *pages = map_near(0, bytes, true);
-    const uintptr_t aligned = (uintptr_t)pages / HUGE_PAGE * HUGE_PAGE;
-    if (aligned == (uintptr_t)pages) return pages;
-    munmap(pages, bytes);
-    return map_near(aligned, bytes, true);
 }
 
 void ferry__os_unmap(void *pages, size_t bytes) { munmap(pages, bytes); }

@@ -8,7 +8,6 @@
 
 /* Zeroed pages, or NULL. If all of them will be used, huge pages are asked for. */
 void *ferry__os_map(size_t bytes, bool is_dense);
-void *ferry__os_map_aligned(size_t bytes); /* dense, and if possible on the edge of a huge page */
 void ferry__os_unmap(void *pages, size_t bytes);
 
 /* Asks for huge pages under a block of the heap that will all be used. */

@@ -1,5 +1,5 @@
 /* Shares a walk's tasks: one thread works while the graph is narrow, and all of them while it is wide.
- * Each walker works from the top of its own stack, and gives its oldest tasks to those that have none. */
+ * Each walker works from the top of its own stack, and gives half of it to those that have none. */
 #include "base/thread_pool.h"
 #include "describe/tasks.h"
 
@@ -7,6 +7,8 @@ enum {
     WIDE = 32,          /* waiting objects that are worth the other threads, once the graph has proved large */
     LARGE_GRAPH = 1024, /* objects described, or waiting */
     LONELY_STEPS = 256, /* a walker that was alone for so long lets the others go */
+    FIRST_STEPS = 2,    /* with new tasks, before any is given away */
+    SPLIT_TASKS = 32,
     MAX_GRAIN = 256
 };
 
@@ -46,36 +48,43 @@ static size_t waiting_elements(const struct walker *walker) {
     return waiting;
 }
 
-/* The oldest tasks are nearest the root, and so likely the largest. */
-static bool give_away(struct walker *walker, struct pool *pool) {
-    struct task *tasks = walker->tasks.items;
-    const bool splits = tasks[0].count >= 2 * pool->grain;
-    const size_t count = splits ? 1 : walker->tasks.count / 2;
-    if (!splits && (count == 0 || (pool->grain > 1 && waiting_elements(walker) <= BATCH + 1))) return false;
-    if (atomic_exchange_explicit(&pool->locked, true, memory_order_acquire)) return true;
-    if (splits) {
-        const struct task front = split_task(walker->walk, &tasks[0], tasks[0].count / 2);
-        move_tasks(walker, &pool->tasks, tasks, 1);
-        tasks[0] = front;
-    } else {
-        move_tasks(walker, &pool->tasks, tasks, count);
-        memmove(tasks, tasks + count, (walker->tasks.count -= count) * sizeof *tasks);
-    }
-    atomic_store(&pool->offered, pool->tasks.count);
-    spin_unlock(&pool->locked);
-    return true;
+static bool can_split(const struct task *task, const struct pool *pool) {
+    return task->count >= 2 * (is_record_task(task) ? BATCH / 2 : pool->grain);
 }
 
-/* Takes a share that shrinks with the pool, so that the last pieces are small. The pool is locked. */
+/* Tasks nearer the root lead to much more than later ones, so only a half of each is a half of the work. Tasks of
+ * single objects cannot be split, and then the oldest go. */
+static bool give_away(struct walker *walker, struct pool *pool) {
+    struct task *tasks = walker->tasks.items, halves[SPLIT_TASKS];
+    const size_t count = walker->tasks.count / 2;
+    if (count == 0 && !can_split(tasks, pool)) return false;
+    if (atomic_exchange_explicit(&pool->locked, true, memory_order_acquire)) return true;
+    size_t split = 0;
+    for (struct task *task = tasks; task < tasks + min_size(walker->tasks.count, SPLIT_TASKS); task++) {
+        if (!can_split(task, pool)) continue;
+        const struct task front = split_task(walker->walk, task, task->count / 2);
+        halves[split++] = *task;
+        *task = front;
+    }
+    const bool gives_oldest = split == 0 && count > (pool->grain > 1 ? BATCH / 2 : 0);
+    move_tasks(walker, &pool->tasks, gives_oldest ? tasks : halves, gives_oldest ? count : split);
+    if (gives_oldest) memmove(tasks, tasks + count, (walker->tasks.count -= count) * sizeof *tasks);
+    atomic_store(&pool->offered, pool->tasks.count);
+    spin_unlock(&pool->locked);
+    return split || gives_oldest;
+}
+
+/* Of an array, takes a share that shrinks with the pool, so that the last pieces are small. The pool is locked. */
 static void take_share(struct walker *walker, struct pool *pool) {
-    const size_t threads = (size_t)walker->walk->graph->threads;
+    const size_t threads = (size_t)walker->walk->graph->threads, takers = (size_t)atomic_load(&pool->hungry) + 1;
     struct task *last = (struct task *)pool->tasks.items + pool->tasks.count - 1;
-    const size_t elements = max_size(last->count / threads, pool->grain);
+    const size_t shares = is_record_task(last) ? divide_up(takers, pool->tasks.count) : threads;
+    const size_t elements = max_size(last->count / shares, pool->grain);
     if (last->count >= 2 * elements) {
         push_task(walker, split_task(walker->walk, last, elements));
         return;
     }
-    const size_t count = divide_up(pool->tasks.count, (size_t)atomic_load(&pool->hungry) + 1);
+    const size_t count = divide_up(pool->tasks.count, takers);
     move_tasks(walker, &walker->tasks, last + 1 - count, count);
     pool->tasks.count -= count;
 }
@@ -125,8 +134,8 @@ static void take_tasks(struct walker *walker, void *context) {
     bool has_scouted = pool->scout && walker == pool->walk->first;
     if (has_scouted) offer_scouted_nodes(walker, pool);
     for (; has_scouted || await_tasks(walker, pool); has_scouted = false) {
-        for (size_t lonely = 0; walker->tasks.count && !is_over(pool);) {
-            if (atomic_load(&pool->hungry) && !atomic_load(&pool->offered)) {
+        for (size_t lonely = 0, steps = 0; walker->tasks.count && !is_over(pool); steps++) {
+            if (steps >= FIRST_STEPS && atomic_load(&pool->hungry) && !atomic_load(&pool->offered)) {
                 lonely = give_away(walker, pool) || atomic_load(&pool->busy) > 1 ? 0 : lonely + 1;
                 if (lonely > LONELY_STEPS) atomic_store(&pool->narrow, true);
             }

@@ -6,21 +6,23 @@ enum { BYTES_AHEAD = 2048 };
 
 typedef void copy_function(char *to, const char *from, size_t bytes);
 
-ALWAYS_INLINE void gather_piece(const struct piece *piece, char *stage, unsigned moving, copy_function *copy) {
+ALWAYS_INLINE void gather_piece(const struct piece *piece, char *stage, unsigned moving) {
     const uint64_t run = piece->run;
     if (LIKELY(moving >> run_flags(run) & 1))
-        copy(stage + piece->position, (const char *)run_start(run), run_length(run));
+        copy_bytes(stage + piece->position, (const char *)run_start(run), run_length(run));
 }
 
-ALWAYS_INLINE void gather(const struct piece *piece, size_t count, char *stage, unsigned moving, copy_function *copy) {
+/* Masked copies are slower here, since a masked load also waits for the lines past a short block. */
+void ferry__gather_pieces(const struct piece *pieces, size_t count, char *stage, unsigned moving) {
+    const struct piece *piece = pieces;
     const struct piece *const end = piece + count, *ahead = piece;
     while (ahead < piece + min_size(count, PIECES_AHEAD)) prefetch_piece(ahead++, false);
     for (; ahead < end; piece++) {
         __builtin_prefetch(stage + ahead->position, 1); /* the CPU device's memory is not in the cache */
         prefetch_piece(ahead++, false);
-        gather_piece(piece, stage, moving, copy);
+        gather_piece(piece, stage, moving);
     }
-    for (; piece < end; piece++) gather_piece(piece, stage, moving, copy);
+    for (; piece < end; piece++) gather_piece(piece, stage, moving);
 }
 
 ALWAYS_INLINE size_t scatter(const struct piece *pieces, size_t count, const char *stage, unsigned moving,
@@ -49,10 +51,6 @@ AVX512 ALWAYS_INLINE void copy_masked(char *to, const char *from, size_t bytes) 
     _mm512_mask_storeu_epi8(to + last, mask, _mm512_maskz_loadu_epi8(mask, from + last));
 }
 
-AVX512 static void gather_masked(const struct piece *pieces, size_t count, char *stage, unsigned moving) {
-    gather(pieces, count, stage, moving, copy_masked);
-}
-
 AVX512 static size_t scatter_masked(const struct piece *pieces, size_t count, const char *stage, unsigned moving) {
     return scatter(pieces, count, stage, moving, copy_masked);
 }
@@ -72,16 +70,6 @@ static void stream_lines(char *to, const char *from, size_t bytes) {
 #else
 static void stream_lines(char *to, const char *from, size_t bytes) { memcpy(to, from, bytes); }
 #endif
-
-void ferry__gather_pieces(const struct piece *pieces, size_t count, char *stage, unsigned moving) {
-#if HAVE_AVX512
-    if (ferry__use_avx512) {
-        gather_masked(pieces, count, stage, moving);
-        return;
-    }
-#endif
-    gather(pieces, count, stage, moving, copy_bytes);
-}
 
 size_t ferry__scatter_reals(const struct piece *pieces, size_t count, const char *stage, unsigned moving) {
 #if HAVE_AVX512

@@ -14,6 +14,7 @@
 enum {
     LONG_RUN = 8, /* chunks that are worth a copy while the wire is busy */
     ROUNDS_IN_FLIGHT = 2,
+    GATHERED_SHARE = 16, /* of the ring, before an idle wire is started */
     DEVICE_SHARE = 32 /* unused memory is risked only while all copies together take less than this part of a device */
 };
 
@@ -176,7 +177,8 @@ static void serve(struct early_sender *sender) {
         if (!add_segment(early, early->segments->count)) atomic_store(&sender->is_over, true);
     struct early_state *state = early->state;
     if (!state || !state->ring.bytes ||
-        (state->oldest_round == state->next_round && atomic_load(&state->packed) < LONG_RUN / 2) ||
+        (state->oldest_round == state->next_round &&
+         atomic_load(&state->packed) < state->ring_chunks / GATHERED_SHARE) ||
         !ferry__ring_try_lock(device, &state->loan))
         return;
     move_ring(state, device);

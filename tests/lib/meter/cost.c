@@ -108,7 +108,7 @@ TEST(tables_views_and_strings_overlap) {
 
 /* Over an upload, an update and a download: so much a pointer or a quarter of the graph, whichever is more. */
 static void assert_little_memory(const void *root, size_t count, const ferry_type *type, size_t per_pointer) {
-    enum { FIXED_BYTES = 4 * MIB }; /* the threads' walkers, and the unused ends of slabs and of a huge page */
+    enum { FIXED_BYTES = 4 * MIB }; /* the threads' walkers, and the unused ends of slabs and of a mapping */
     upload_metered(root, count, type);
     assert_ok(ferry_update(the_copy));
     assert_ok(ferry_download(the_copy));
