@@ -329,7 +329,7 @@ typedef struct ferry_counts {
     size_t objects;      /* described objects; one that overlapping arrays share may count more than once */
     size_t pointers;     /* pointers in the graph, NULL ones too */
     size_t bytes;        /* described bytes, each counted once */
-    size_t device_bytes; /* the same with padding and device-only arrays */
+    size_t device_bytes; /* the same with padding, device-only arrays and unused room */
     size_t transfers;    /* copy operations requested from the device so far */
     size_t bytes_up, bytes_down;
     size_t reserved_[9];

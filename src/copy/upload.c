@@ -226,24 +226,14 @@ ferry_status ferry_upload_rows(ferry_copy **copy, const void *table, size_t rows
                                lengths ? sizeof *lengths : 0, &element, 0, options);
 }
 
-/* If the wait fails, a kernel may still use them. */
-static void release_segments(ferry_copy *copy) {
-    struct device_scope scope;
-    const bool is_entered = ferry__binding_enter(&copy->binding, &scope) == FERRY_OK;
-    for (size_t s = 1; s < copy->segments.count; s++) {
-        if (is_entered)
-            ferry__segment_return(&copy->segments, s, scope.device, &scope.saved);
-        else if (copy->segments.all[s].bytes)
-            ferry__block_abandon(copy->binding.device, &copy->segments.all[s].block);
-    }
-    if (is_entered) ferry__binding_leave(&scope);
-}
-
 void ferry_release(ferry_copy *copy) {
     if (!copy) return;
     /* Nobody is left to tell of a failed transfer. */
     __attribute__((unused)) const ferry_status dropped = ferry_wait(copy);
-    if (copy->segments.count > 1) release_segments(copy);
-    ferry__binding_close(&copy->binding);
+    struct block blocks[MAX_SEGMENTS];
+    size_t count = 0;
+    for (size_t s = 1; s < copy->segments.count; s++)
+        if (copy->segments.all[s].bytes) blocks[count++] = copy->segments.all[s].block;
+    ferry__binding_close(&copy->binding, blocks, count);
     free_copy(copy);
 }

@@ -124,7 +124,7 @@ ferry_status ferry_flat_download(ferry_flat *flat) {
 
 void ferry_flat_release(ferry_flat *flat) {
     if (!flat) return;
-    ferry__binding_close(&flat->binding);
+    ferry__binding_close(&flat->binding, NULL, 0);
     free_flat(flat);
 }
 

@@ -6,6 +6,8 @@ enum { BYTES_AHEAD = 2048 };
 
 typedef void copy_function(char *to, const char *from, size_t bytes);
 
+NOINLINE void ferry__copy_other_bytes(char *to, const char *from, size_t bytes) { memcpy(to, from, bytes); }
+
 ALWAYS_INLINE void gather_piece(const struct piece *piece, char *stage, unsigned moving) {
     const uint64_t run = piece->run;
     if (LIKELY(moving >> run_flags(run) & 1))

@@ -22,6 +22,9 @@ ALWAYS_INLINE void copy_overlapping(char *to, const char *from, size_t bytes, si
     }
 }
 
+/* Where the compiler knows a bound on the length, it puts a slow string instruction in place of memcpy. */
+void ferry__copy_other_bytes(char *to, const char *from, size_t bytes);
+
 ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t bytes) {
     if (bytes - 16 <= 32 - 16)
         copy_overlapping(to, from, bytes, 16, 2);
@@ -30,7 +33,7 @@ ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t bytes) {
     else if (bytes - 4 < 16 - 4)
         copy_overlapping(to, from, bytes, 4, 4);
     else
-        memcpy(to, from, bytes);
+        ferry__copy_other_bytes(to, from, bytes);
 }
 
 enum { PIECES_AHEAD = 24 };

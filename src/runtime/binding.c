@@ -50,20 +50,23 @@ ferry_status ferry__binding_enter(struct device_binding *binding, struct device_
     return status;
 }
 
-void ferry__binding_close(struct device_binding *binding) {
+void ferry__binding_close(struct device_binding *binding, struct block *more, size_t count) {
     struct device *device = binding->device;
     struct saved_context saved;
     if (device->operations->is_shut_down(device)) return;
-    if (device->operations->enter(device, &saved) != FERRY_OK) {
-        ferry__block_abandon(device, &binding->block);
-        return;
+    const bool is_entered = device->operations->enter(device, &saved) == FERRY_OK;
+    /* After a reset the stream is gone too. If waiting fails, a kernel may still use the blocks. */
+    const bool is_unused =
+        is_entered && (saved.epoch != binding->block.epoch ||
+                       device->operations->wait_to_free(device, &saved, binding->stream) == FERRY_OK);
+    for (size_t i = 0; i <= count; i++) {
+        struct block *block = i < count ? &more[i] : &binding->block;
+        if (is_unused)
+            ferry__block_return(device, &saved, block);
+        else
+            ferry__block_abandon(device, block);
     }
-    /* After a reset the stream is gone too. If waiting fails, a kernel may still use the block. */
-    if (saved.epoch == binding->block.epoch &&
-        device->operations->wait_to_free(device, &saved, binding->stream) != FERRY_OK)
-        ferry__block_abandon(device, &binding->block);
-    ferry__block_return(device, &saved, &binding->block);
-    device->operations->leave(device, &saved);
+    if (is_entered) device->operations->leave(device, &saved);
 }
 
 ferry_status ferry__binding_check_launch(const struct device_binding *binding, const char *(*pending)(void)) {

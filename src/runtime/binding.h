@@ -22,8 +22,8 @@ ferry_status ferry__binding_enter_now(struct device_binding *binding, struct dev
 ferry_status ferry__binding_enter(struct device_binding *binding, struct device_scope *scope);
 void ferry__binding_leave(const struct device_scope *scope);
 
-/* Waits for the user's work, and gives the block back. */
-void ferry__binding_close(struct device_binding *binding);
+/* Waits for the user's work, and gives back the binding's block and `count` more. */
+void ferry__binding_close(struct device_binding *binding, struct block *more, size_t count);
 
 /* Fails if the binding is on a GPU and `pending` returns the text of an error. */
 ferry_status ferry__binding_check_launch(const struct device_binding *binding, const char *(*pending)(void));

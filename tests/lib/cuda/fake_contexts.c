@@ -1,5 +1,6 @@
 /* The CUDA device beside the caller's own contexts, other GPUs and resets, on new and old drivers. */
 #include "support/driver.h"
+#include "support/forest.h"
 #include "support/shapes.h"
 
 enum { NON_BLOCKING = 1, OUT_OF_MEMORY = 2, DEVICE_UNAVAILABLE = 46 };
@@ -130,6 +131,20 @@ TEST(a_release_waits_and_leaves_any_capture_alone) {
     leave_context();
 }
 
+TEST(so_does_the_release_of_a_copy_in_several_segments) {
+    struct forest forest = make_forest(&(struct forest_recipe){8 * MIB, 1, {[EDGE_BRANCH] = 1}, .heaps = 1}, 1);
+    void *captured, *graph;
+    const size_t before = fake_driver()->usage().allocations;
+    assert_ok(upload_forest(&the_copy, &forest, (ferry_options){.threads = 1}));
+    assert_true(fake_driver()->usage().allocations > before + 3);
+    enter_context();
+    assert_int_equal(cu.cuStreamCreate(&captured, NON_BLOCKING), 0);
+    assert_int_equal(cu.cuStreamBeginCapture_v2(captured, 0), 0);
+    release_the_copy();
+    assert_int_equal(cu.cuStreamEndCapture(captured, &graph), 0);
+    leave_context();
+}
+
 TEST(with_a_stream_nothing_waits_for_another_one) {
     Vector bystander = new_vector(4, 0), large = {keep_pages(12 * MIB), 3 * MIB},
            pair[] = {new_vector(3, 0), new_vector(3, 3)};
@@ -189,5 +204,6 @@ SUITE(CASE(every_kind_of_stream_is_waited_for_in_the_callers_own_context),
       CASE(an_asynchronous_call_returns_at_once_while_another_gpu_is_current),
       CASE(each_lasting_fault_is_a_failed_kernel), CASE(cleaning_up_after_a_reset_does_not_start_the_context_again),
       CASE(trim_lets_go_of_a_context_that_holds_no_copy), CASE(a_capture_that_the_wait_ended_is_explained),
-      CASE(a_release_waits_and_leaves_any_capture_alone), CASE(with_a_stream_nothing_waits_for_another_one),
-      CASE(only_a_program_that_goes_on_pins_a_large_ring), CASE(a_gpu_that_cannot_be_used_is_passed_over))
+      CASE(a_release_waits_and_leaves_any_capture_alone), CASE(so_does_the_release_of_a_copy_in_several_segments),
+      CASE(with_a_stream_nothing_waits_for_another_one), CASE(only_a_program_that_goes_on_pins_a_large_ring),
+      CASE(a_gpu_that_cannot_be_used_is_passed_over))
