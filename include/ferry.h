@@ -284,7 +284,8 @@ FERRY_API FERRY_CHECKED_ ferry_status ferry_by_value(const ferry_copy *copy, con
  * OUT, SCRATCH and device-only blocks that are still in the graph keep their contents.
  * The root keeps its device address, and so does each block that has neither moved nor grown on the host. A block
  * counts as grown if a new block is adjacent to it or overlaps it. If the root would have to move, nothing is sent and
- * the call fails with FERRY_SHAPE_CHANGED; use ferry_reshape. Any other mistake in the graph also changes nothing.
+ * the call fails with FERRY_SHAPE_CHANGED; use ferry_reshape. A single root that is a local or global variable usually
+ * has room for 16 KiB of other variables on each side. Any other mistake in the graph also changes nothing.
  * But if memory runs out or the driver fails while a new shape is being sent, the copy can only be released. */
 FERRY_API FERRY_CHECKED_ ferry_status ferry_update(ferry_copy *copy);
 

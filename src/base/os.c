@@ -2,9 +2,12 @@
 
 #include "base/cgroup.h"
 
+#include <link.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 #include <time.h>
@@ -65,6 +68,27 @@ void ferry__spin_pause(unsigned *rounds) {
 #elif defined(__aarch64__)
     __asm__ volatile("yield");
 #endif
+}
+
+/* The program itself comes first. */
+static int find_segment(struct dl_phdr_info *module, size_t size, void *context) {
+    struct mapping *found = context;
+    for (const ElfW(Phdr) *header = module->dlpi_phdr; header < module->dlpi_phdr + module->dlpi_phnum; header++) {
+        const uintptr_t start = module->dlpi_addr + header->p_vaddr;
+        if (header->p_type == PT_LOAD && header->p_flags & PF_W && found->start - start < header->p_memsz)
+            *found = (struct mapping){start, start + header->p_memsz, true};
+    }
+    (void)size;
+    return 1;
+}
+
+/* The first thread's stack ends above the kernel's random bytes, and any other's above its descriptor. */
+struct mapping ferry__os_variables_around(uintptr_t address, uintptr_t frame) {
+    const size_t depth = min_size(getauxval(AT_RANDOM) - frame, (uintptr_t)pthread_self() - frame);
+    if (address - frame < depth) return (struct mapping){frame, frame + depth, true};
+    struct mapping found = {.start = address};
+    dl_iterate_phdr(find_segment, &found);
+    return found.end ? found : (struct mapping){0};
 }
 
 bool ferry__os_mappings(struct vector *mappings) {

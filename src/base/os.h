@@ -24,6 +24,9 @@ struct mapping {
     bool writable;
 };
 
+/* This thread's stack above `frame`, or the program's global data, if that holds the address. Otherwise zeros. */
+struct mapping ferry__os_variables_around(uintptr_t address, uintptr_t frame);
+
 /* Appends the process's readable mappings, in address order. */
 bool ferry__os_mappings(struct vector *mappings);
 

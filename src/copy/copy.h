@@ -21,6 +21,7 @@ struct ferry_copy {
     struct function_table functions;
     struct baseline baseline;
     struct vector anchors;
+    struct extent root_room; /* host addresses whose places only the root's block may take; zeros if there are none */
     /* After a kernel has unlinked some blocks, the plan covers only these extents. The others stay on the device. */
     struct vector planned;
     struct async_transfer *pending; /* the last transfer that nobody has waited for */

@@ -1,5 +1,6 @@
 #include "copy/relocation.h"
 
+#include "copy/root_room.h"
 #include "diagnose/path_walk.h"
 
 #include <stdlib.h>
@@ -23,6 +24,8 @@ bool ferry__keep_places(struct relocation *relocation, const ferry_copy *copy, c
     for (size_t count; block < end; block += count) {
         count = ferry__block_length(block, end);
         uint64_t place = ferry__layout_place(old, block->start, block[count - 1].end, &cursor);
+        relocation->has_new_places |= place == NOWHERE;
+        if (place == NOWHERE) place = ferry__place_in_root_room(copy, block->start, block[count - 1].end);
         for (; anchor < anchors_end && anchor->address <= block[count - 1].end; anchor++)
             if (anchor->alignment && place != NOWHERE &&
                 (segment_address(&copy->segments, place) - block->start) % anchor->alignment)
@@ -81,6 +84,9 @@ static size_t array_alignment(const struct extent *array, size_t alignment) {
 static ferry_status allocate(struct relocation *relocation, ferry_copy *copy, const struct device_scope *scope,
                              size_t alignment) {
     if (!track_space(copy)) return ferry__fail_no_memory();
+    /* A block that was dropped from the room has freed its part. */
+    if (copy->root_room.end)
+        ferry__segments_mark(&copy->segments, copy->root_room.place, extent_bytes(&copy->root_room), true);
     size_t wanted = unplaced_bytes(relocation->extents, alignment) + unplaced_bytes(&relocation->arrays, alignment);
     struct extent *block = relocation->extents->items, *end = block + relocation->extents->count;
     ferry_status status = FERRY_OK;

@@ -1,5 +1,5 @@
 /* The beginning and the end of a copy. */
-#include "copy/inventory.h"
+#include "copy/root_room.h"
 #include "diagnose/forgotten.h"
 #include "diagnose/verify.h"
 #include "pack/early.h"
@@ -9,6 +9,8 @@
 
 /* A baseline costs time in every transfer, so only a copy with few pointers keeps one unasked. */
 enum { CHEAP_POINTERS = 1024 };
+/* In address order, room beside the root needs a list of all blocks, which a large graph does not make. */
+enum { LISTED_POINTERS = 16384 };
 #define EXACT_BASELINE MIB
 #define EXACT_ASKED_BASELINE (64 * MIB)
 
@@ -31,31 +33,34 @@ static void return_segments(ferry_copy *copy, const struct device_scope *scope) 
     while (segments->count) ferry__segment_return(segments, --segments->count, scope->device, &scope->saved);
 }
 
-static bool place_arrays(struct layout *layout, const struct map *map) {
+static bool place_arrays(struct layout *layout, const struct map *map, size_t shift) {
     const struct device_array *arrays = map->device_arrays.items;
     if (map->device_arrays.count && !ferry__set_reserve(&layout->arrays, map->device_arrays.count)) return false;
     for (size_t i = 0; i < map->device_arrays.count; i++)
         ferry__set_insert(&layout->arrays, &(struct extent){arrays[i].slot, arrays[i].slot + arrays[i].bytes,
-                                                            .place = arrays[i].offset});
+                                                            .place = arrays[i].offset + shift});
     return true;
 }
 
 static ferry_status place_inventory(ferry_copy *copy, const struct device_scope *scope, struct inventory *inventory) {
     struct map *map = &inventory->map;
     copy->alignment = (size_t)1 << map->granule_log2;
+    const bool has_room = copy->graph.margin_before && map->pointers <= LISTED_POINTERS;
+    const size_t room = has_room ? ferry__lay_out_with_room(copy, map) : 0;
+    if (room == NOWHERE) return ferry__fail_no_memory();
     const ferry_status status =
-        ferry__segments_add(&copy->segments, scope->device, &scope->saved, map->device_bytes, copy->alignment);
+        ferry__segments_add(&copy->segments, scope->device, &scope->saved, map->device_bytes + room, copy->alignment);
     if (status != FERRY_OK) return status;
     SWAP(struct vector, copy->directory.layout.far_bases, map->far_bases);
     SWAP(struct vector, copy->anchors, inventory->anchors);
     SWAP(struct shape_log, copy->shape, inventory->shape);
-    if (!place_arrays(&copy->directory.layout, map)) return ferry__fail_no_memory();
+    if (!place_arrays(&copy->directory.layout, map, room)) return ferry__fail_no_memory();
     struct translator translator = translator_of(copy);
     struct fault fault = {0};
-    translator.map = map;
+    translator.map = has_room ? NULL : map;
     ferry__plan_in_address_order(&copy->plan, map, &translator, copy->types.has_automatic, copy->graph.threads, &fault);
     for (size_t i = 0; i < copy->graph.root_count; i++)
-        copy->root_places[i] = copy->roots[i].host ? ferry__map_offset(map, copy->roots[i].host) : NULL_PLACE;
+        copy->root_places[i] = copy->roots[i].host ? ferry__place_of(&translator, copy->roots[i].host) : NULL_PLACE;
     copy->objects = map->objects;
     copy->unreadable = inventory->unreadable;
     copy->has_length_arrays = inventory->has_length_arrays;
@@ -94,7 +99,10 @@ static ferry_status place(ferry_copy *copy, struct move *move, bool keeps_baseli
     copy->unreadable = result.unreadable;
     copy->has_length_arrays = result.has_length_arrays;
     ferry__walk_result_free(&result);
-    if (is_planned && add_planned_segments(copy, scope)) return FERRY_OK;
+    if (is_planned && add_planned_segments(copy, scope)) {
+        ferry__note_root_room(copy);
+        return FERRY_OK;
+    }
     move->has_sent_chunks = false;
     return_segments(copy, scope);
     ferry__plan_free(&copy->plan);
@@ -125,6 +133,7 @@ static ferry_status place_and_send(ferry_copy *copy, const struct device_scope *
 static ferry_status upload(ferry_copy **result, ferry_copy *copy, const ferry_options *options) {
     ferry_options chosen;
     struct device_scope scope;
+    ferry__choose_root_margins(&copy->graph, (uintptr_t)__builtin_frame_address(0));
     ferry_status status = ferry__binding_open(&copy->binding, &scope, &copy->graph, options, &chosen);
     if (status == FERRY_OK) {
         status = place_and_send(copy, &scope, &chosen);

@@ -46,10 +46,11 @@ struct graph {
     size_t root_count;
     void *user;
     int threads;
-    size_t device_bytes; /* a larger block is refused before any work is spent on it */
-    bool has_functions;  /* options.functions has entries */
-    bool is_downloaded;  /* the walk is the check before a download */
-    bool is_saved;       /* for an image, which holds data of every direction and no address of this process */
+    size_t device_bytes;                /* a larger block is refused before any work is spent on it */
+    size_t margin_before, margin_after; /* an upload leaves so much free beside its only root */
+    bool has_functions;                 /* options.functions has entries */
+    bool is_downloaded;                 /* the walk is the check before a download */
+    bool is_saved; /* for an image, which holds data of every direction and no address of this process */
 };
 
 enum { BLOCK_SAMPLES = 4 };

@@ -80,6 +80,9 @@ static NOINLINE void claim_and_place(struct placer *placer, const struct stateme
             give_way(placer);
         return;
     }
+    const struct graph *graph = placer->order->graph;
+    const bool has_margins = info & INFO_ROOT && graph->margin_before;
+    if (has_margins && ferry__take_space(placer, graph->margin_before, false) == NULL_PLACE) return;
     uint64_t place = ferry__take_space(placer, room_for(said), info_kind(info));
     if (place == NULL_PLACE) return;
     place += said->first % MIN_ALIGNMENT;
@@ -97,6 +100,10 @@ static NOINLINE void claim_and_place(struct placer *placer, const struct stateme
         give_way(placer);
     else if (info_kind(info) && said->bytes)
         push_objects(placer, said, place);
+    if (has_margins && graph->margin_after) {
+        ferry__take_space(placer, graph->margin_after, false);
+        note_settled(placer);
+    }
     if (!(info & INFO_TABLE) && (!(info & INFO_SINGLE) || info >> 32) && info_content(info) < CONTENT_REALS)
         ferry__note_holder(placer, placer->last);
 }

@@ -179,8 +179,11 @@ FERRY_DESCRIBE(Workspace, space) {
 }
 
 TEST(device_only_arrays_are_zeroed_separate_and_never_moved) {
-    Workspace spaces[2] = {{NULL, NULL, 2 * MIB}, {(double *)8, NULL, 5}}, *device = UPLOAD(Workspace, spaces, 2);
-    assert_int_equal(ferry_count(the_copy).bytes, sizeof spaces);
+    Workspace *spaces = NEW(Workspace, 2);
+    spaces[0] = (Workspace){NULL, NULL, 2 * MIB};
+    spaces[1] = (Workspace){(double *)8, NULL, 5};
+    const Workspace *device = UPLOAD(Workspace, spaces, 2);
+    assert_int_equal(ferry_count(the_copy).bytes, 2 * sizeof *spaces);
     assert_true(ferry_count(the_copy).bytes_up < 4 * MIB);
     for (int i = 0; i < 2; i++) {
         const Workspace copy = PEEK(device[i]);

@@ -36,6 +36,57 @@ TEST(after_a_realloc_a_download_is_refused_and_an_update_follows) {
     }
 }
 
+/* A compiler may lay variables out like this. */
+struct neighbours {
+    int before[300];
+    Vector roots[3];
+    int after[500], apart[4], far[6];
+};
+
+static void join_neighbour(struct neighbours *host, size_t index, Vector neighbour, bool whole, const Vector *device) {
+    for (int i = 0; i < neighbour.count; i++) neighbour.values[i] = (int)index * 1000 + i;
+    host->roots[index] = neighbour;
+    assert_ok(whole ? ferry_update(the_copy) : FERRY_UPDATE(the_copy, Vector, &host->roots[index], 1));
+    assert_ptr_equal(ferry_device(the_copy), device);
+    for (size_t i = 0; i < COUNT(host->roots); i++) assert_device_has(&device[i], host->roots[i]);
+}
+
+/* Blocks that touch make the upload take the sorted map. */
+static void try_neighbours(struct neighbours *host, bool touch, bool whole) {
+    int *values = new_ints(20, 0);
+    host->roots[0] = (Vector){values, 4};
+    host->roots[1] = (Vector){values + (touch ? 4 : 12), 4};
+    host->roots[2] = (Vector){host->far, 6};
+    const Vector *device = UPLOAD(Vector, host->roots, 3);
+    for (int round = 0; round < 3; round++) {
+        join_neighbour(host, 0, new_vector(5 + round, 0), whole, device);
+        join_neighbour(host, 1, (Vector){host->before, 300}, whole, device);
+        join_neighbour(host, 0, (Vector){host->after, round == 1 ? 504 : 500}, whole, device);
+        assert_ptr_equal(PEEK(device[1].values) + 300, device);
+        assert_ptr_equal(PEEK(device[0].values), device + 3);
+        POKE(PEEK(device[0].values)[499], -round);
+        assert_ok(ferry_download(the_copy));
+        assert_int_equal(host->after[499], -round);
+        join_neighbour(host, 1, new_vector(9, 0), whole, device);
+    }
+    release_the_copy();
+}
+
+TEST(variables_beside_the_root_may_join_the_graph) {
+    static struct neighbours global;
+    struct neighbours local = {0};
+    for (int way = 0; way < 8; way++) try_neighbours(way & 1 ? &global : &local, way & 2, way & 4);
+}
+
+TEST(a_root_with_no_room_beside_it_moves_only_in_a_reshape) {
+    struct neighbours *host = NEW(struct neighbours, 1);
+    UPLOAD(Vector, host->roots, 3);
+    host->roots[0] = (Vector){host->after, 500};
+    assert_fails(ferry_update(the_copy), FERRY_SHAPE_CHANGED, "^root: the root has grown", "ferry_reshape");
+    assert_ok(ferry_reshape(the_copy));
+    assert_device_has(ferry_device(the_copy), host->roots[0]);
+}
+
 TEST(a_count_that_grew_does_not_run_into_the_next_array) {
     Vector vectors[] = {new_vector(64, 0), new_vector(64, 1000)};
     vectors[0].count = vectors[1].count = 4;
@@ -297,7 +348,8 @@ TEST(a_count_that_a_kernel_raised_past_its_array_is_not_blamed_on_the_host) {
     assert_fails(ferry_download(the_copy), FERRY_SHAPE_CHANGED, "^root->values", "A kernel set a count");
 }
 
-SUITE(CASE(an_object_that_its_own_update_unlinks_is_dropped), CASE(an_update_of_one_object_frees_a_cycle_that_it_drops),
+SUITE(CASE(a_root_with_no_room_beside_it_moves_only_in_a_reshape), CASE(variables_beside_the_root_may_join_the_graph),
+      CASE(an_object_that_its_own_update_unlinks_is_dropped), CASE(an_update_of_one_object_frees_a_cycle_that_it_drops),
       CASE(a_cycle_that_another_object_holds_stays), CASE(a_string_comes_back_at_each_length_that_a_kernel_gives_it),
       CASE(a_count_that_a_kernel_raised_past_its_array_is_not_blamed_on_the_host),
       CASE(after_a_realloc_a_download_is_refused_and_an_update_follows),

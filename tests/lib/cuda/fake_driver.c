@@ -235,14 +235,15 @@ TEST(the_ring_and_the_cache_of_blocks_are_bounded) {
 }
 
 TEST(kept_blocks_make_way_before_memory_is_said_to_be_short) {
-    Vector vector = {keep_pages(8 * MIB), MIB / 2};
+    Vector *vector = NEW(Vector, 1);
+    *vector = (Vector){keep_pages(8 * MIB), MIB / 2};
     ferry_trim();
     fake_driver()->device_limit = 5 * MIB;
-    upload_vector(&vector, NULL);
-    vector.count = MIB;
-    upload_vector(&vector, NULL);
+    upload_vector(vector, NULL);
+    vector->count = MIB;
+    upload_vector(vector, NULL);
     ferry_copy *second;
-    assert_fails(FERRY_UPLOAD(&second, Vector, &vector, 1, NULL), FERRY_NO_DEVICE_MEMORY,
+    assert_fails(FERRY_UPLOAD(&second, Vector, vector, 1, NULL), FERRY_NO_DEVICE_MEMORY,
                  "^cuda:0: out of device memory", "needs 4194", "are free", "Release other copies");
     fake_driver()->device_limit = 0;
     assert_null(second);
