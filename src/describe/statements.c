@@ -51,7 +51,7 @@ ALWAYS_INLINE bool is_small_array(const struct walker *walker, const ferry_site 
 static NOINLINE void say_unknown_array(const ferry_site *site, ferry_address slot, long long count, size_t size) {
     struct walker *walker = ferry__current;
     const uintptr_t first = load_word((uintptr_t)slot);
-    if (!first || first >= walker->quick_limit || !is_small_array(walker, site, count, size) ||
+    if (first >= walker->quick_limit || !is_small_array(walker, site, count, size) ||
         !is_quick(walker, screen_quickly(walker, site->flags, first, (size_t)count * size), first)) {
         say_any_array(site, slot, count, size);
     } else {
@@ -67,7 +67,9 @@ void ferry_say_array(const ferry_site *site, ferry_address slot, long long count
     if (LIKELY(is_known_quick(walker, first) && is_small_array(walker, site, count, size) &&
                !(~site->flags & walker->screened)))
         say_plain(walker, site->flags, (uintptr_t)slot, first, (size_t)count * size);
-    else if (!first && walker->quick_limit)
+    else if (!walker->quick_limit)
+        say_any_array(site, slot, count, size);
+    else if (!first)
         say(walker, null_pointer((uintptr_t)slot, ROLE_OWNER));
     else
         say_unknown_array(site, slot, count, size);
