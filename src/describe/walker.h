@@ -1,7 +1,7 @@
 /* The state of one walk, and of each thread in it. For the describe layer, and for what takes its statements.
  *
  * A walk has one of three purposes. It logs runs and slots for the sorted map; or it gives its statements to a
- * consumer that places each block at once; or it compares them with a shape log. */
+ * placer, which places each block at once; or it compares them with a shape log. */
 #ifndef FERRY_WALKER_H
 #define FERRY_WALKER_H
 
@@ -135,7 +135,8 @@ struct walker {
     struct statement statements[STATEMENT_ROOM];
 };
 
-/* Takes a walker's statements in place of the logs. It claims the blocks, pushes their tasks, and runs those. */
+/* Has a placer for each walker, which takes its statements in place of the logs; see plan/quick.h. It claims the
+ * blocks, pushes their tasks, and runs those. */
 struct consumer {
     size_t record_size;
     struct placer *(*add_placer)(struct consumer *consumer, struct walker *walker);

@@ -56,6 +56,7 @@ enum { SLOT_IS_LINK = 2 };
 
 /* One thread's share. */
 struct placer {
+    /* What the commonest statements use comes first. */
     _Alignas(CACHE_LINE) struct slot_window window; /* of the object that is being described */
     uint64_t next_place;
     uint64_t limit; /* the end of the open chunk, or 0 while each block needs more care */
@@ -63,33 +64,44 @@ struct placer {
     struct placed table; /* the last one */
     struct walk_order *order;
     struct walker *walker;
-    uint64_t chunk_end, room_end;   /* the room is its own, and the chunk that it is filling is open */
-    uint64_t tested_limit;          /* the quick limit for a block that was looked up and not found */
-    struct piece *unclaimed;        /* from here to the end of the open span */
-    uint64_t *new_slots[2];         /* those since then, in the open span of each stream */
-    size_t careful_until;           /* blocks are claimed at once until so many bytes are placed */
-    size_t tests_until;             /* the same for looking each block up first */
-    uint64_t linked_chunk;          /* the end of the last one that got a link */
+    uint64_t chunk_end, room_end; /* the room is its own, and the chunk that it is filling is open */
+    uint64_t tested_limit;        /* the limit for a block that was looked up and not found */
+
+    /* claim.c */
+    struct piece *unclaimed; /* from here to the end of the open span */
+    uint64_t *new_slots[2];  /* those since then, in the open span of each stream */
+    size_t careful_until;    /* blocks are claimed at once until so many bytes are placed */
+    size_t tests_until;      /* the same for looking each block up first */
+    bool has_withdrawn;
+    _Atomic uint64_t unused_word; /* is covered in place of one that could not be had */
+
+    /* scan.c */
     const struct piece *joinable;   /* the end of its last task, if the next may go on from there */
     const struct piece *prefetched; /* the start of the task whose first blocks have been fetched */
-    size_t named;                   /* the open chunk's pieces that are in tasks */
-    struct release scanned;         /* for the chunk whose objects it describes now */
+    unsigned steps;
+
+    /* holds.c */
+    size_t named;           /* the open chunk's pieces that are in tasks */
+    struct release scanned; /* for the chunk whose objects it describes now */
     struct vector releases;
     uint64_t ready[READY_CHUNKS]; /* finished chunks that could not be sent yet */
     size_t ready_count;
-    unsigned steps;
-    bool has_withdrawn, has_plain_links;
-    struct placed object;           /* an array that is being described */
+
+    /* placer.c */
     struct placed last;             /* the last block that did not go the quick way */
     const struct piece *after_last; /* where the next piece went */
-    struct placed holder;           /* the array in which a slot was found last */
+    struct vector long_blocks;
+
+    /* slots.c */
+    struct placed object; /* an array that is being described */
+    struct placed holder; /* the array in which a slot was found last */
     struct placed recent[RECENT_BLOCKS];
     size_t recent_count;
     struct link *next_link, *links_end;
     struct link_page *links;
-    struct vector long_blocks;
+    uint64_t linked_chunk; /* the end of the last one that got a link */
+    bool has_plain_links;
     struct arena_cursor cursor;
-    _Atomic uint64_t unused_word; /* is covered in place of one that could not be had */
 };
 
 /* The device memory that has been handed out. */
@@ -105,7 +117,7 @@ struct space {
 struct walk_order {
     struct consumer consumer;
     struct coverage coverage;
-    struct placer *placers[MAX_THREADS]; /* NULL for a thread that had no work */
+    struct placer *placers[MAX_THREADS]; /* NULL while the walk has one thread */
     struct plan *plan;
     struct early_sender *sender;
     struct vector listed_blocks; /* the scouted and those above LONGEST_COVERED, ascending; made after the walk */
@@ -124,6 +136,7 @@ static inline uint64_t chunk_place(uint64_t place) { return place / CHUNK * CHUN
 
 ALWAYS_INLINE size_t total_bytes(const struct statement *said) { return said->bytes + info_extra_bytes(said->info); }
 
+/* An info has its content and kind in the order of a piece's marks. */
 ALWAYS_INLINE unsigned marks_of(uint64_t info) { return (uint16_t)(info >> 10) & ~1u; }
 
 /* The stream has room for it. */
@@ -157,14 +170,15 @@ struct pieces {
 
 /* claim.c. Claims one block at once, and returns whether it is new. */
 bool ferry__claim_block(struct placer *placer, uintptr_t first, size_t bytes);
-/* Claims the blocks that were placed without a claim. Returns those from the first object to the last, or pushes them.
- */
+/* Both claim the blocks that were placed without a claim. The first returns the pieces from the first object among them
+ * to the last, and the second makes a task of those. */
 struct pieces ferry__claim_pieces(struct placer *placer);
 void ferry__settle(struct walker *walker);
 
 /* slots.c. Makes room for a slot in one of the streams, and returns that, or NULL if the walk has stopped. The slot's
  * place goes to `place`. */
 struct span_stream *ferry__reserve_slot(struct placer *placer, uintptr_t slot, uint64_t *place);
+/* NULL_PLACE if the walk gives way. */
 uint64_t ferry__slot_place(struct placer *placer, uintptr_t slot, enum holder *holder);
 void ferry__open_slots(struct placer *placer, enum holder holder, uint64_t place);
 void ferry__enter_array(struct placer *placer, struct placed array);
@@ -173,7 +187,7 @@ void ferry__note_holder(struct placer *placer, struct placed block);
 void ferry__add_links(struct placer *placer, const struct span_stream *stream, uint64_t *slots, size_t count,
                       size_t bytes, unsigned flags, unsigned marks);
 
-/* space.c. Finds room for a block that does not fit the open chunk; `bytes` is a multiple of MIN_ALIGNMENT. Only the
+/* space.c. Finds room for a block, whose `bytes` are a multiple of MIN_ALIGNMENT. Only the
  * chunks of a block that `is_scanned` can be sent early. Returns NULL_PLACE if the walk has stopped. */
 uint64_t ferry__take_space(struct placer *placer, size_t bytes, bool is_scanned);
 void ferry__size_first_segment(struct walk_order *order);
@@ -188,7 +202,7 @@ void ferry__hold_until_pause(struct placer *placer, uint64_t place, size_t bytes
 void ferry__hold_until_scanned(const struct placer *placer, uint64_t place, size_t bytes);
 void ferry__mark_late(const struct placer *placer, uint64_t place, size_t bytes);
 void ferry__scan_other_chunk(struct placer *placer, uint64_t chunk_place);
-/* Sends the chunks that this thread's work has finished. All statements must have been handed over. */
+/* Sends the chunks that this thread's work has finished. All its blocks must be claimed. */
 void ferry__release_chunks(struct placer *placer);
 bool ferry__pause(struct walker *walker, bool is_in_description);
 

@@ -44,7 +44,6 @@ static NOINLINE bool find_holder(struct placer *placer, uintptr_t slot) {
     return true;
 }
 
-/* NULL_PLACE if the walk gives way. */
 uint64_t ferry__slot_place(struct placer *placer, uintptr_t slot, enum holder *holder) {
     const struct placed *block = &placer->object;
     *holder = IN_OBJECT;

@@ -68,7 +68,11 @@ static struct finding *explain_error(struct place place, const char *message, bo
         finding = not_checked(place, _("clang cannot compile a library's header for this line: %s"), message);
     } else {
         finding = finding_new(CODE_SYNTAX, SEVERITY_ERROR, place, _("clang cannot compile this: %s"), message);
-        finding_help(finding, _("'ferry check' explains the usual compile errors, and can mend some"));
+        const bool is_kernel =
+            g_regex_match_simple("^unknown type name '__(global|device)__'", message, G_REGEX_RAW, 0);
+        finding_help(finding, "%s",
+                     is_kernel ? _("a file with kernels must have a name that ends in .cu")
+                               : _("'ferry check' explains the usual compile errors, and can mend some"));
     }
     return finding;
 }

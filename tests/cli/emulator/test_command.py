@@ -76,6 +76,10 @@ class Sources(Case):
         result = emulate(source)
         self.assertEqual((result.stdout, [(f["line"], f["column"]) for f in result.findings]), ("é\n" * 3, [(2, 54)]))
 
+    def test_a_kernel_in_a_c_file_is_told_to_be_renamed(self):
+        result = emulate(self.write("kernel.c", "__global__ void k(void) {}\nint main(void) {}\n"))
+        self.assertIn("ends in .cu", text_of(result.findings[0]))
+
     def test_what_cannot_be_built_is_named_with_its_line(self):
         problems = {
             "int x = ;": (1, "syntax", "expected expression"),

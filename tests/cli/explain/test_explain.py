@@ -136,7 +136,11 @@ class Messages(Case):
             ("bash: nvcc：未找到命令", "no-nvcc"),
             ("#error -- unsupported GNU version! gcc versions later than 12 are not supported!", "host-compiler"),
             ("main.c:(.text+0x1f): undefined reference to `cudaMalloc'", "missing-library"),
-            ("undefined reference to ferry_upload", "missing-library"),
+            ("undefined reference to ferry_upload", "ferry-flags"),
+            ("first.cu:1:10: fatal error: ferry_auto.h: No such file or directory", "ferry-flags"),
+            ('scale.cu(9): error: identifier "ferry_type_Signal" is undefined', "missing-description"),
+            ("a.c:9:5: error: 'ferry_type_Signal' undeclared (first use in this function)", "missing-description"),
+            ("a.c:9:5: error: use of undeclared identifier 'ferry_type_Signal'", "missing-description"),
             ("输出结果都为0", "zeros"),
         ]:
             with self.subTest(text):
