@@ -35,7 +35,6 @@ ALWAYS_INLINE uint64_t put_block(struct placer *placer, uintptr_t slot, uintptr_
     struct piece *piece = (struct piece *)placer->writer.pieces.next;
     placer->writer.pieces.next = (char *)(piece + 1);
     placer->writer.bytes += bytes;
-    __builtin_prefetch((const void *)first, 0, 2);                   /* it is scanned or packed soon */
     placer->next_place = round_up(place + bytes + 1, MIN_ALIGNMENT); /* past this block's end pointer */
     *piece = (struct piece){make_run(first, bytes, info_flags(info)), (uint16_t)place, (uint16_t)(marks_of(info) | 1)};
     put_slot(&placer->writer.slots[IN_OBJECT], place << 16 | (slot + placer->window.shift));
