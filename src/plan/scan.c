@@ -13,16 +13,26 @@ enum {
     STEPS_BETWEEN_SERVICES = 8
 };
 
+static struct task *top_task(const struct walker *walker) {
+    return (struct task *)walker->tasks.items + walker->tasks.count - 1;
+}
+
+/* The top task must end in the same span, and wait for the same block of the shape log. */
+static bool joins_top_task(const struct placer *placer, const struct piece *first) {
+    const uintptr_t end = (uintptr_t)placer->joinable;
+    if (!placer->walker->tasks.count || end <= (uintptr_t)placer->writer.pieces.open || end > (uintptr_t)first)
+        return false;
+    const struct task *top = top_task(placer->walker);
+    return is_record_task(top) && task_address(top) + top->count * sizeof *first == end &&
+           top->origin == placer->walker->shape.number;
+}
+
 /* The plain pieces between the last task and these do no harm in it. */
 void ferry__push_pieces(struct placer *placer, const struct piece *first, const struct piece *end) {
     struct walker *walker = placer->walker;
-    const struct piece *joinable = placer->joinable;
-    struct task *top = walker->tasks.count ? (struct task *)walker->tasks.items + walker->tasks.count - 1 : NULL;
-    if (top && (uintptr_t)joinable > (uintptr_t)placer->writer.pieces.open && (uintptr_t)joinable <= (uintptr_t)first &&
-        is_record_task(top) && (const struct piece *)task_address(top) + top->count == joinable &&
-        top->origin == walker->shape.number) {
-        first = joinable;
-        top->count += (uint32_t)(end - first);
+    if (joins_top_task(placer, first)) {
+        first = placer->joinable;
+        top_task(walker)->count += (uint32_t)(end - first);
     } else {
         struct task task = make_task(walker, (uintptr_t)first, 0, TASK_RECORDS, placer->chunk_end - CHUNK);
         task.count = (uint32_t)(end - first);
@@ -43,7 +53,7 @@ void ferry__push_array(struct placer *placer, struct placed array, unsigned kind
 /* The open chunk comes last, since it cannot be finished yet. */
 static struct task *choose_task(const struct placer *placer) {
     const struct vector *tasks = &placer->walker->tasks;
-    struct task *const top = (struct task *)tasks->items + tasks->count - 1, *closed = NULL;
+    struct task *const top = top_task(placer->walker), *closed = NULL;
     for (size_t depth = 0; depth < min_size(tasks->count, SEARCHED_TASKS); depth++) {
         const uint64_t chunk = chunk_place((top - depth)->place);
         if (chunk == placer->chunk_end - CHUNK) continue;

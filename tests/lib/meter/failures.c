@@ -247,6 +247,7 @@ TEST(each_allocation_of_an_early_upload) { fail_each_step_of_an_early_upload(fal
 
 TEST(each_driver_call_of_an_early_upload) {
     if (on_cpu()) skip();
+    set_variable("FERRY_DEVICE", "cuda:0");
     fail_each_step_of_an_early_upload(true);
 }
 
