@@ -62,14 +62,25 @@ ALWAYS_INLINE void append_rows(struct walker *walker, uintptr_t slot, size_t cou
         append(walker, (struct statement){slot, load_word(slot), bytes, info});
 }
 
+/* Returns the first of the next few rows that the inspector does not pass at once. */
+static NOINLINE size_t screen_rows(const struct walker *walker, const struct rows *rows, size_t row, size_t to) {
+    const size_t bytes = rows->info & INFO_SINGLE ? 1 : (size_t)rows->table->width * rows->element->size;
+    for (to = min_size(to, row + SHORT_TABLE); row < to; row++) {
+        const uintptr_t first = load_word(rows->table->first + row * POINTER_BYTES);
+        if (!is_known_quick(walker, first) ||
+            ~screen_quickly(walker, rows->table->site_flags, first, bytes) & walker->screened)
+            break;
+    }
+    return row;
+}
+
 /* Does what say_row does for rows of one width, with the cursors in registers. Returns the first row that needs more.
  */
 ALWAYS_INLINE size_t say_even_rows(struct walker *walker, const struct rows *rows, size_t row, size_t to, bool checks,
                                    bool are_objects) {
     const size_t width = (size_t)rows->table->width, size = rows->element->size;
-    if ((width | size) >= QUICK_COUNT || (rows->info & INFO_SINGLE && width != 1) ||
-        ~rows->table->site_flags & walker->screened)
-        return row;
+    if ((width | size) >= QUICK_COUNT || (rows->info & INFO_SINGLE && width != 1)) return row;
+    if (UNLIKELY(~rows->table->site_flags & walker->screened)) to = screen_rows(walker, rows, row, to);
     struct statement said = {rows->table->first + row * POINTER_BYTES, 0, width * size, rows->info};
     const uintptr_t first_slot = said.slot;
     uint32_t *logged = walker->hash_next;

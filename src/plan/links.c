@@ -187,7 +187,7 @@ static void index_blocks(void *context, size_t number, int worker) {
     const struct long_block *block = long_blocks->items;
     for (size_t i = 0; i < long_blocks->count; i++, block++) {
         struct index_word *word = word_at(&resolver->order->coverage, block->where.first);
-        if (word && block->total_bytes <= LONGEST_COVERED)
+        if (word && !block->is_one_piece && block->total_bytes <= LONGEST_COVERED)
             index_block(resolver, word, block->where, make_key(block->where.bytes, block->flags, block->marks));
     }
 }

@@ -20,8 +20,8 @@ static NOINLINE void add_unusual_pieces(struct placer *placer, const struct stat
     if (!is_whole || is_scouted) {
         struct long_block *block = ferry__vector_add(&placer->long_blocks, sizeof *block, 1);
         if (block)
-            *block =
-                (struct long_block){{said->first, said->bytes, place}, total_bytes(said), flags, marks, is_scouted};
+            *block = (struct long_block){
+                {said->first, said->bytes, place}, total_bytes(said), flags, marks, is_scouted, is_whole};
         else
             ferry__walk_no_memory(placer->walker);
     }

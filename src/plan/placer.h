@@ -26,7 +26,7 @@ struct long_block {
     struct placed where;
     size_t total_bytes; /* with its spare capacity */
     unsigned flags, marks;
-    bool is_scouted;
+    bool is_scouted, is_one_piece;
 };
 
 /* Slots in a row whose blocks were placed through other pointers. Until they are resolved, they hold host addresses. */

@@ -217,12 +217,18 @@ static void fail_each_call(size_t size, bool resets) {
     assert_true(failures > 20);
 }
 
+#ifdef SANITIZED
+enum { STEP_DIVISOR = 1 }; /* a check of the copy takes seconds */
+#else
+enum { STEP_DIVISOR = 6 };
+#endif
+
 /* A failure during the walk may be made up for after it, and then the copy must be right. */
 static void fail_each_step_of_an_early_upload(bool in_driver) {
     struct forest forest =
         make_forest(&(struct forest_recipe){5 * MIB, 3000, {[EDGE_BYTES] = 1, [EDGE_BRANCH] = 1}, .heaps = 1}, 1);
     long successes = 0;
-    for (long n = 1, left = 0; left == 0; n += 1 + n / 6) {
+    for (long n = 1, left = 0; left == 0; n += 1 + n / STEP_DIVISOR) {
         restart_meter();
         if (in_driver) {
             fake_driver()->failure = UNKNOWN_ERROR;
