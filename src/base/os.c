@@ -2,7 +2,7 @@
 
 #include "base/cgroup.h"
 
-#include <link.h>
+#include <elf.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -70,25 +70,23 @@ void ferry__spin_pause(unsigned *rounds) {
 #endif
 }
 
-/* The program itself comes first. */
-static int find_segment(struct dl_phdr_info *module, size_t size, void *context) {
-    struct mapping *found = context;
-    for (const ElfW(Phdr) *header = module->dlpi_phdr; header < module->dlpi_phdr + module->dlpi_phnum; header++) {
-        const uintptr_t start = module->dlpi_addr + header->p_vaddr;
-        if (header->p_type == PT_LOAD && header->p_flags & PF_W && found->start - start < header->p_memsz)
-            *found = (struct mapping){start, start + header->p_memsz, true};
+/* dl_iterate_phdr would take a lock, which a forked child may find taken for good. */
+static struct mapping program_data_around(uintptr_t address) {
+    const Elf64_Phdr *const first = (const Elf64_Phdr *)getauxval(AT_PHDR), *const end = first + getauxval(AT_PHNUM);
+    uintptr_t base = 0;
+    for (const Elf64_Phdr *header = first; header < end; header++) {
+        const uintptr_t start = base + header->p_vaddr;
+        if (header->p_type == PT_PHDR) base = (uintptr_t)first - header->p_vaddr;
+        if (header->p_type == PT_LOAD && header->p_flags & PF_W && address - start < header->p_memsz)
+            return (struct mapping){start, start + header->p_memsz, true};
     }
-    (void)size;
-    return 1;
+    return (struct mapping){0};
 }
 
 /* The first thread's stack ends above the kernel's random bytes, and any other's above its descriptor. */
 struct mapping ferry__os_variables_around(uintptr_t address, uintptr_t frame) {
     const size_t depth = min_size(getauxval(AT_RANDOM) - frame, (uintptr_t)pthread_self() - frame);
-    if (address - frame < depth) return (struct mapping){frame, frame + depth, true};
-    struct mapping found = {.start = address};
-    dl_iterate_phdr(find_segment, &found);
-    return found.end ? found : (struct mapping){0};
+    return address - frame < depth ? (struct mapping){frame, frame + depth, true} : program_data_around(address);
 }
 
 bool ferry__os_mappings(struct vector *mappings) {
