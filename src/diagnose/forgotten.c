@@ -1,5 +1,6 @@
 #include "diagnose/forgotten.h"
 
+#include "base/arena.h"
 #include "base/inspector.h"
 #include "base/os.h"
 #include "base/readable.h"
@@ -10,7 +11,6 @@
 #include "diagnose/statements.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #if __has_include(<valgrind/memcheck.h>)
 #include <valgrind/memcheck.h>
@@ -291,21 +291,12 @@ static ferry_status judge_object(struct search *search, size_t object) {
     return search->is_out_of_memory ? ferry__fail_no_memory() : FERRY_OK;
 }
 
-/* The program may get this memory next and leave it unset, so no addresses of its data stay behind. */
-static void free_search(struct search *search) {
-    struct sample *sample = &search->sample;
-    explicit_bzero(search->words, search->first_word[sample->object_count] * sizeof *search->words);
-    explicit_bzero(sample->objects, sample->object_count * sizeof *sample->objects);
-    explicit_bzero(sample->blocks, sample->block_count * sizeof *sample->blocks);
-    explicit_bzero(sample->mentions, sample->mention_count * sizeof *sample->mentions);
-    ferry__vector_free(&search->statements);
-    ferry__vector_free(&search->mappings);
-    free(search);
-}
-
+/* The search does not come from malloc. The program could get it next, with addresses of its data still in it, and so
+ * large a block makes a small heap grow and shrink in each call. */
 ferry_status ferry__refuse_forgotten_pointer(const struct graph *graph, const struct sample_request *requests,
                                              size_t request_count) {
-    struct search *search = malloc(sizeof *search);
+    struct arena arena = {0};
+    struct search *search = ferry__arena_take(&arena, sizeof *search);
     if (!search) return ferry__fail_no_memory();
     search->graph = graph;
     search->statements = search->mappings = (struct vector){0};
@@ -315,6 +306,8 @@ ferry_status ferry__refuse_forgotten_pointer(const struct graph *graph, const st
     note_named_words(search);
     ferry_status status = FERRY_OK;
     for (size_t i = 0; i < search->sample.object_count && status == FERRY_OK; i++) status = judge_object(search, i);
-    free_search(search);
+    ferry__vector_free(&search->statements);
+    ferry__vector_free(&search->mappings);
+    ferry__arena_free(&arena);
     return status;
 }
