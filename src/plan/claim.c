@@ -97,6 +97,7 @@ static NOINLINE void withdraw(struct placer *placer, struct piece *piece, uintpt
     placer->careful_until = max_size(placer->careful_until, writer->bytes) + CAREFUL_BYTES_EACH * block.bytes;
     placer->last.first = 0;
     placer->has_withdrawn = true;
+    memset(placer->found_new, 0, sizeof placer->found_new);
     piece->run = 0;
 }
 

@@ -49,7 +49,7 @@ struct release {
     size_t amount;
 };
 
-enum { RECENT_BLOCKS = 16, READY_CHUNKS = 16 };
+enum { RECENT_BLOCKS = 16, READY_CHUNKS = 16, TESTED_FIELDS = 32 };
 
 /* Marks a slot that holds a host address. */
 enum { SLOT_IS_LINK = 2 };
@@ -68,10 +68,11 @@ struct placer {
     uint64_t tested_limit;        /* the limit for a block that was looked up and not found */
 
     /* claim.c */
-    struct piece *unclaimed; /* from here to the end of the open span */
-    uint64_t *new_slots[2];  /* those since then, in the open span of each stream */
-    size_t careful_until;    /* blocks are claimed at once until so many bytes are placed */
-    size_t tests_until;      /* the same for looking each block up first */
+    struct piece *unclaimed;          /* from here to the end of the open span */
+    uint64_t *new_slots[2];           /* those since then, in the open span of each stream */
+    size_t careful_until;             /* blocks are claimed at once until so many bytes are placed */
+    size_t tests_until;               /* the same for looking each block up first */
+    uint8_t found_new[TESTED_FIELDS]; /* for each word of an object, how many look-ups in a row found nothing */
     bool has_withdrawn;
     _Atomic uint64_t unused_word; /* is covered in place of one that could not be had */
 

@@ -41,16 +41,21 @@ ALWAYS_INLINE uint64_t put_block(struct placer *placer, uintptr_t slot, uintptr_
     return place;
 }
 
+/* In a tree whose nodes know their parents, only that field leads to claimed blocks. The others need no look-up. */
 static NOINLINE void place_tested_block(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes,
                                         uint64_t info) {
     struct span_stream *slots = &placer->writer.slots[IN_OBJECT];
-    if (is_covered(&placer->order->coverage, first))
+    uint8_t *const found_new = &placer->found_new[(slot - placer->walker->object) / POINTER_BYTES % TESTED_FIELDS];
+    if (*found_new < UINT8_MAX && is_covered(&placer->order->coverage, first)) {
+        *found_new = 0;
         ferry__add_links(placer, slots, put_slot(slots, first << 16 | (slot + placer->window.shift) | SLOT_IS_LINK), 1,
                          bytes, info_flags(info), marks_of(info));
-    else if (takes_block(placer, first, bytes, placer->tested_limit))
+    } else if (takes_block(placer, first, bytes, placer->tested_limit)) {
+        if (*found_new < UINT8_MAX) ++*found_new;
         put_block(placer, slot, first, bytes, info);
-    else
+    } else {
         ferry__place_statement(placer, slot, first, bytes, info);
+    }
 }
 
 /* A row of a table that has lengths comes by itself. */
