@@ -25,6 +25,17 @@ static ferry_memory_state find_allocation(uintptr_t address, ferry_extent *exten
     return is_freed ? FERRY_MEMORY_FREED : FERRY_MEMORY_UNKNOWN;
 }
 
+static void prefetch_allocations(const void *objects, size_t count, size_t size) {
+    const uintptr_t first = (uintptr_t)objects;
+    const size_t room = count == 1 ? small_allocation_at(first) : count * size;
+    const uintptr_t end = first + (room == NO_ALLOCATION ? 0 : min_size(room, count * size));
+    for (uintptr_t at = first; at + WORD <= end; at += WORD) {
+        const uintptr_t word = load_word(at);
+        struct leaf *leaf = word & ~(ADDRESS_LIMIT - 16) ? NULL : leaf_of(word);
+        if (leaf) __builtin_prefetch(mark_of(leaf, word));
+    }
+}
+
 static int divide_allocation(const void *block, const ferry_extent *parts, size_t count) {
     return ferry__heap_divide((uintptr_t)block, parts, count);
 }
@@ -120,4 +131,5 @@ __attribute__((constructor)) static void install(void) {
         name_field,       is_automatic,    ferry__explain_reference, ferry__explain_fault};
     /* Only a libferry that is newer than this library refuses. It then makes no checks of its own with it. */
     (void)!ferry_set_inspector(&inspector);
+    ferry_set_allocation_prefetcher(prefetch_allocations);
 }

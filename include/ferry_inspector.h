@@ -75,6 +75,13 @@ typedef struct ferry_inspector {
  * Fails with FERRY_BAD_ARGUMENT if it is smaller than this library's, and so comes from an older release. */
 FERRY_API ferry_status ferry_set_inspector(const ferry_inspector *inspector);
 
+/* Prefetches what `find_allocation` will read for the pointers in `count` objects of `size` bytes. It must not trust
+ * their words, which may be numbers or padding. If `count` is 1, the object may be shorter than `size`. */
+typedef void ferry_allocation_prefetcher(const void *objects, size_t count, size_t size);
+
+/* Makes libferry call `prefetcher` while there is an inspector. It changes only the speed. NULL removes it. */
+FERRY_API void ferry_set_allocation_prefetcher(ferry_allocation_prefetcher *prefetcher);
+
 #ifdef __cplusplus
 }
 #endif

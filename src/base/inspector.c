@@ -1,6 +1,7 @@
 #include "base/inspector.h"
 
 _Atomic(const ferry_inspector *) ferry__installed_inspector;
+_Atomic(ferry_allocation_prefetcher *) ferry__installed_prefetcher;
 
 ferry_status ferry_set_inspector(const ferry_inspector *inspector) {
     if (inspector && inspector->size < sizeof *inspector)
@@ -8,6 +9,10 @@ ferry_status ferry_set_inspector(const ferry_inspector *inspector) {
                            FERRY_VERSION);
     atomic_store_explicit(&ferry__installed_inspector, inspector, memory_order_release);
     return FERRY_OK;
+}
+
+void ferry_set_allocation_prefetcher(ferry_allocation_prefetcher *prefetcher) {
+    atomic_store_explicit(&ferry__installed_prefetcher, prefetcher, memory_order_release);
 }
 
 ferry_status ferry__explain_kernel_fault(ferry_status status) {

@@ -7,10 +7,15 @@
 #include <ferry_inspector.h>
 
 extern _Atomic(const ferry_inspector *) ferry__installed_inspector;
+extern _Atomic(ferry_allocation_prefetcher *) ferry__installed_prefetcher;
 
 /* NULL in a program without libferry_auto. */
 static inline const ferry_inspector *current_inspector(void) {
     return atomic_load_explicit(&ferry__installed_inspector, memory_order_acquire);
+}
+
+static inline ferry_allocation_prefetcher *current_prefetcher(void) {
+    return atomic_load_explicit(&ferry__installed_prefetcher, memory_order_acquire);
 }
 
 static inline bool is_automatic_type(const ferry_type *type) {

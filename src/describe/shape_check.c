@@ -6,6 +6,7 @@
 
 enum {
     HEADS_AHEAD = 24,
+    EXPANDED_HEADS = 1024,
     FEW_BLOCKS = 3,
     LATE_STATEMENTS = 256 /* more after a change look like a loop up to a wild count */
 };
@@ -36,15 +37,24 @@ static struct chain_step step_at(const uint64_t *words) {
                                (uint16_t)words[1], (int32_t *)words[2]};
 }
 
+ALWAYS_INLINE void prefetch_while_waiting(const uint64_t *heads, const uint64_t *end) {
+    for (; heads < end; heads++) {
+        __builtin_prefetch((const void *)(*heads >> ADDRESS_SHIFT), 0, 2);
+        __builtin_prefetch((const char *)(*heads >> ADDRESS_SHIFT) + 24, 0, 2);
+    }
+}
+
 /* In a list, each block waits for the one before it. Meanwhile its objects can come into this core's cache. */
 static bool await_block(const struct check *check, size_t number, const uint64_t *heads, const uint64_t *end) {
     if (!check->is_done || check->walk->distrusts ||
         atomic_load_explicit(&check->is_done[number], memory_order_acquire))
         return true;
     if (heads < end && head_sort(*heads) == HEAD_CHAIN) ferry__chain_prefetch(step_at(heads));
-    for (; heads < end; heads++) {
-        __builtin_prefetch((const void *)(*heads >> ADDRESS_SHIFT), 0, 2);
-        __builtin_prefetch((const char *)(*heads >> ADDRESS_SHIFT) + 24, 0, 2);
+    for (uint64_t singles[HEAD_PIECES_LIMIT]; heads < end; heads += head_words(*heads)) {
+        if (head_sort(*heads) == HEAD_PIECES)
+            prefetch_while_waiting(singles, ferry__expand_head(*heads, singles));
+        else
+            prefetch_while_waiting(heads, heads + 1);
     }
     for (unsigned rounds = 0; !atomic_load_explicit(&check->is_done[number], memory_order_acquire);) {
         if (has_stopped(check->walk)) return false;
@@ -79,6 +89,18 @@ static const uint64_t *check_singles(struct walker *walker, const uint64_t *next
     return next;
 }
 
+/* Expands many heads at once, so that objects can be fetched ahead across them. Returns the next head. */
+static NOINLINE const uint64_t *check_pieces(struct walker *walker, const uint64_t *next, const uint64_t *end) {
+    uint64_t singles[EXPANDED_HEADS + HEAD_PIECES_LIMIT], *singles_end = singles;
+    while (next < end && head_sort(*next) == HEAD_PIECES && singles_end <= singles + EXPANDED_HEADS)
+        singles_end = ferry__expand_head(*next++, singles_end);
+    for (const uint64_t *single = singles; single < singles_end && single < singles + HEADS_AHEAD; single++)
+        __builtin_prefetch((const void *)(*single >> ADDRESS_SHIFT));
+    for (const uint64_t *single = singles; single < singles_end && !has_stopped(walker->walk);)
+        single = check_singles(walker, single, singles_end);
+    return next;
+}
+
 static void check_chain(const struct check *check, struct walker *walker, const uint64_t *words) {
     if (!check->walk->distrusts && !ferry__chain_step_holds(walker, step_at(words), check->probed))
         ferry__walk_stop(walker);
@@ -103,6 +125,7 @@ static void check_block(const struct check *check, struct walker *walker, const 
         switch (head_sort(*next++)) {
         case HEAD_WAIT: await_block(check, address, next, end); break;
         case HEAD_HINT: break;
+        case HEAD_PIECES: next = check_pieces(walker, next - 1, end); break;
         case HEAD_ROOT: ferry__say_root(walker, &check->walk->graph->roots[address]); break;
         case HEAD_CHAIN:
             check_chain(check, walker, next - 1);

@@ -1,5 +1,6 @@
 /* Writes a shape log, and lists its objects. */
 #include "describe/walker.h"
+#include "plan/plan.h"
 
 #define FIRST_PAGE ((size_t)1536)
 #define FULL_PAGE (16 * KIB - CACHE_LINE)
@@ -79,41 +80,66 @@ void ferry__shape_log_free(struct shape_log *log) {
     *log = (struct shape_log){.types = log->types};
 }
 
-struct hash_reader {
+/* Objects and plain blocks may alternate unpredictably, so there is no branch on them. */
+uint64_t *ferry__expand_head(uint64_t head, uint64_t room[static HEAD_PIECES_LIMIT]) {
+    const struct piece *piece = (const struct piece *)(head >> ADDRESS_SHIFT);
+    for (const struct piece *const end = piece + head_kind(head); piece < end; piece++) {
+        *room = make_head(run_start(piece->run), piece_kind(piece), HEAD_SINGLE);
+        room += piece_kind(piece) != 0;
+    }
+    return room;
+}
+
+struct listing {
+    const struct type_table *types;
+    struct vector *objects;
+    uintptr_t context;
     const struct hash_page *page;
     const uint32_t *next;
 };
 
-static uint32_t next_object_hash(struct hash_reader *reader) {
+static uint32_t next_object_hash(struct listing *listing) {
     for (;;) {
-        if (reader->next == reader->page->end) reader->next = (reader->page = reader->page->next)->hashes;
-        if (*reader->next++ & 1) return reader->next[-1];
+        if (listing->next == listing->page->end) listing->next = (listing->page = listing->page->next)->hashes;
+        if (*listing->next++ & 1) return listing->next[-1];
     }
 }
 
-static bool list_block(const struct shape_log *log, const struct shape_block *block, struct vector *objects) {
-    struct hash_reader reader = {block->page, block->hashes};
-    for (const uint64_t *next = block->heads; next < block->heads_end;) {
-        const uint64_t head = *next++;
-        const enum head_sort sort = head_sort(head);
-        if (sort == HEAD_ROOT) next_object_hash(&reader);
-        next += sort == HEAD_CHAIN ? 2 : 0;
-        if (sort >= HEAD_CHAIN) continue;
-        const size_t count = sort == HEAD_SINGLE ? 1 : (uint16_t)*next++;
-        const unsigned kind = sort == HEAD_ROWS ? 0 : head_kind(head);
-        const size_t size = kind ? atomic_load(&log->types->types[kind >> 2])->size : POINTER_BYTES;
-        next += sort == HEAD_ROWS;
-        struct logged_object *object = ferry__vector_add(objects, sizeof *object, count);
-        if (!object) return false;
-        for (size_t i = 0; i < count; i++)
-            object[i] = (struct logged_object){make_head((head >> ADDRESS_SHIFT) + i * size, kind, HEAD_SINGLE),
-                                               block->context, next_object_hash(&reader)};
-    }
+/* Objects of the kind 0 are the rows of a table. */
+static bool list_objects(struct listing *listing, uintptr_t first, size_t count, unsigned kind) {
+    const size_t size = kind ? atomic_load(&listing->types->types[kind >> 2])->size : POINTER_BYTES;
+    struct logged_object *object = ferry__vector_add(listing->objects, sizeof *object, count);
+    for (size_t i = 0; object && i < count; i++)
+        object[i] = (struct logged_object){make_head(first + i * size, kind, HEAD_SINGLE), listing->context,
+                                           next_object_hash(listing)};
+    return object;
+}
+
+static bool list_pieces(struct listing *listing, uint64_t head) {
+    uint64_t singles[HEAD_PIECES_LIMIT];
+    for (const uint64_t *single = singles, *end = ferry__expand_head(head, singles); single < end; single++)
+        if (!list_objects(listing, *single >> ADDRESS_SHIFT, 1, head_kind(*single))) return false;
     return true;
 }
 
+static bool list_head(struct listing *listing, const uint64_t *words) {
+    const uintptr_t first = *words >> ADDRESS_SHIFT;
+    switch (head_sort(*words)) {
+    case HEAD_SINGLE: return list_objects(listing, first, 1, head_kind(*words));
+    case HEAD_ARRAY: return list_objects(listing, first, (uint16_t)words[1], head_kind(*words));
+    case HEAD_ROWS: return list_objects(listing, first, (uint16_t)words[1], 0);
+    case HEAD_PIECES: return list_pieces(listing, *words);
+    case HEAD_ROOT: next_object_hash(listing); return true;
+    default: return true;
+    }
+}
+
 bool ferry__shape_objects(const struct shape_log *log, struct vector *objects) {
-    for (size_t b = 0; b < log->block_count; b++)
-        if (!list_block(log, log->blocks[b], objects)) return false;
+    for (size_t b = 0; b < log->block_count; b++) {
+        const struct shape_block *block = log->blocks[b];
+        struct listing listing = {log->types, objects, block->context, block->page, block->hashes};
+        for (const uint64_t *words = block->heads; words < block->heads_end; words += head_words(*words))
+            if (!list_head(&listing, words)) return false;
+    }
     return true;
 }

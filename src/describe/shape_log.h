@@ -9,6 +9,8 @@
  *     block 1   heads   wait for block 0 | node 0x9010 | node 0x7030 | ...
  *               hashes                   | h h!        | h h!        | ...
  *
+ * A plan in walk order has the objects' addresses too. Its log may name those pieces, and so must not outlive it.
+ *
  * Blocks are checked in parallel, in the order of their numbers. A block waits only for lower numbers. */
 #ifndef FERRY_SHAPE_LOG_H
 #define FERRY_SHAPE_LOG_H
@@ -34,6 +36,7 @@ enum head_sort {
     HEAD_ROOT,  /* the statement of the root with this number */
     HEAD_HINT,  /* an address that the object before it reads, to be fetched ahead */
     HEAD_WAIT,  /* the block with this number must be checked first */
+    HEAD_PIECES /* stands for the single objects among some pieces; their number is in place of the kind */
 };
 
 static inline uint64_t make_head(uintptr_t address, unsigned kind, enum head_sort sort) {
@@ -41,6 +44,16 @@ static inline uint64_t make_head(uintptr_t address, unsigned kind, enum head_sor
 }
 static inline enum head_sort head_sort(uint64_t head) { return (enum head_sort)(head & 7); }
 static inline unsigned head_kind(uint64_t head) { return head >> 3 & 0x1fff; }
+
+static inline size_t head_words(uint64_t head) {
+    return head_sort(head) == HEAD_ARRAY ? 2 : head_sort(head) == HEAD_ROWS || head_sort(head) == HEAD_CHAIN ? 3 : 1;
+}
+
+/* The most pieces that one head stands for. */
+enum { HEAD_PIECES_LIMIT = 128 };
+
+/* Writes the heads that one of the sort HEAD_PIECES stands for, and returns their end. */
+uint64_t *ferry__expand_head(uint64_t head, uint64_t room[static HEAD_PIECES_LIMIT]);
 
 struct hash_page {
     struct hash_page *next;

@@ -51,8 +51,8 @@ ALWAYS_INLINE bool is_small_array(const struct walker *walker, const ferry_site 
 static NOINLINE void say_unknown_array(const ferry_site *site, ferry_address slot, long long count, size_t size) {
     struct walker *walker = ferry__current;
     const uintptr_t first = load_word((uintptr_t)slot);
-    if (first >= walker->quick_limit || !is_small_array(walker, site, count, size) ||
-        !is_quick(walker, screen_quickly(walker, site->flags, first, (size_t)count * size), first)) {
+    if (!is_small_array(walker, site, count, size) ||
+        !is_quick_block(walker, site->flags, first, (size_t)count * size)) {
         say_any_array(site, slot, count, size);
     } else {
         note_quick(walker, first);
@@ -88,10 +88,9 @@ static NOINLINE void say_unknown_objects(const ferry_site *site, ferry_address s
                                          const ferry_type *type) {
     struct walker *walker = ferry__current;
     const uintptr_t first = load_word((uintptr_t)slot);
-    if (!first || first >= walker->quick_limit || !type || !type->describe ||
-        (((size_t)count - 1) | (type->size - 1)) >= QUICK_COUNT - 1 || type->alignment > walker->alignment ||
-        !is_quick(walker, screen_quickly(walker, site->flags, first, count == 1 ? 1 : (size_t)count * type->size),
-                  first)) {
+    if (!type || !type->describe || (((size_t)count - 1) | (type->size - 1)) >= QUICK_COUNT - 1 ||
+        type->alignment > walker->alignment ||
+        !is_quick_block(walker, site->flags, first, count == 1 ? 1 : (size_t)count * type->size)) {
         say_any(site, slot, count, type);
         return;
     }
@@ -174,13 +173,15 @@ static NOINLINE void say_any_string(const ferry_site *site, ferry_address slot) 
 void ferry_say_string(const ferry_site *site, ferry_address slot) {
     struct walker *walker = ferry__current;
     const uintptr_t first = load_word((uintptr_t)slot);
-    if (UNLIKELY(!first || !is_quick(walker, site->flags, first) || walker->walk->distrusts)) {
+    size_t bytes;
+    if (UNLIKELY(!is_quick_block(walker, site->flags, first, 1) || walker->walk->distrusts ||
+                 ~screen_quickly(walker, site->flags, first, bytes = string_bytes(walker, first)) & walker->screened)) {
         say_any_string(site, slot);
         return;
     }
     walker->deep_slot = (uintptr_t)slot;
     const unsigned direction = direction_of(walker, site->flags & FERRY_SITE_CONST_);
-    say_block(walker, (struct statement){(uintptr_t)slot, first, string_bytes(walker, first),
+    say_block(walker, (struct statement){(uintptr_t)slot, first, bytes,
                                          make_info(SAID_BLOCK, ROLE_OWNER, RUN_DATA | direction,
                                                    content_of(site->flags) | string_content(walker, site), 0)});
 }

@@ -1,7 +1,7 @@
 /* Tables of rows, and of pointers to objects. A short table's rows are said with it. Those of a long one become tasks,
  * unless they have lengths, which may be in a local array and so must be read at once. */
 #include "base/thread_pool.h"
-#include "describe/walker.h"
+#include "describe/tasks.h"
 
 enum {
     SHORT_TABLE = 64,  /* reading these again costs less than remembering them */
@@ -40,11 +40,9 @@ static NOINLINE void follow_any_row(struct walker *walker, const struct rows *ro
 ALWAYS_INLINE void say_row(struct walker *walker, const struct rows *rows, size_t row, size_t length_size) {
     const uintptr_t slot = rows->table->first + row * POINTER_BYTES, first = load_word(slot);
     const size_t length = first ? (size_t)row_length(rows->table, row, length_size) : 0, size = rows->element->size;
-    if (UNLIKELY((length | size) >= QUICK_COUNT || first >= walker->quick_limit ||
-                 (first && !is_quick(walker,
-                                     screen_quickly(walker, rows->table->site_flags, first,
-                                                    rows->info & INFO_SINGLE ? 1 : length * size),
-                                     first)) ||
+    if (UNLIKELY((length | size) >= QUICK_COUNT || !walker->quick_limit ||
+                 (first && !is_quick_block(walker, rows->table->site_flags, first,
+                                           rows->info & INFO_SINGLE ? 1 : length * size)) ||
                  (rows->info & INFO_SINGLE && first && length != 1))) {
         follow_any_row(walker, rows, row);
         return;
@@ -65,7 +63,10 @@ ALWAYS_INLINE void append_rows(struct walker *walker, uintptr_t slot, size_t cou
 /* Returns the first of the next few rows that the inspector does not pass at once. */
 static NOINLINE size_t screen_rows(const struct walker *walker, const struct rows *rows, size_t row, size_t to) {
     const size_t bytes = rows->info & INFO_SINGLE ? 1 : (size_t)rows->table->width * rows->element->size;
-    for (to = min_size(to, row + SHORT_TABLE); row < to; row++) {
+    to = min_size(to, row + SHORT_TABLE);
+    if (to - row > 1)
+        ferry__prefetch_allocations(walker, rows->table->first + row * POINTER_BYTES, to - row, POINTER_BYTES);
+    for (; row < to; row++) {
         const uintptr_t first = load_word(rows->table->first + row * POINTER_BYTES);
         if (!is_known_quick(walker, first) ||
             ~screen_quickly(walker, rows->table->site_flags, first, bytes) & walker->screened)
@@ -301,7 +302,7 @@ static void say_table(const ferry_site *site, ferry_address slot, struct table *
     table->site_flags = site->flags;
     const bool is_ordinary = ((size_t)table->rows | (size_t)table->width | (element->size - 1)) < QUICK_COUNT &&
                              element->alignment <= walker->alignment && (table->lengths || !table->length_size);
-    if (LIKELY(is_ordinary && is_quick(walker, site->flags, table->first) && table->first)) {
+    if (LIKELY(is_ordinary && is_quick_block(walker, site->flags, table->first, (size_t)table->rows * POINTER_BYTES))) {
         take_table(walker, (uintptr_t)slot, site, table, element,
                    direction_of(walker, site->flags & FERRY_SITE_CONST_));
     } else if (walker->walk) {

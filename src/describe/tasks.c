@@ -1,6 +1,8 @@
 /* A walker's stack of tasks, and the loops that run their descriptions. */
 #include "describe/tasks.h"
 
+#include "base/fingerprint.h"
+
 enum {
     SHORT_REST = 8, /* of an array that another task has started on: cheaper to try each element */
     PREFETCHED_BYTES = 2048
@@ -54,6 +56,14 @@ static void prefetch_children(uintptr_t first, size_t bytes) {
     }
 }
 
+void ferry__prefetch_allocations(const struct walker *walker, uintptr_t first, size_t count, size_t size) {
+    ferry_allocation_prefetcher *const prefetch = prefetcher_of(walker);
+    if (!prefetch || size > LARGEST_SEARCHED) return;
+    ferry__begin_comparing();
+    prefetch((const void *)first, count, size);
+    ferry__end_comparing();
+}
+
 static NOINLINE void end_resized_element(struct walker *walker, uintptr_t object, size_t size, unsigned kind) {
     if (walker->object_size > size && writes_logs(walker))
         ferry__log_run(walker, object, walker->object_size, RUN_DATA | (kind & DIRECTION_MASK));
@@ -84,6 +94,7 @@ void ferry__describe_elements(struct walker *walker, uintptr_t object, size_t co
     walker->direction = kind & DIRECTION_MASK;
     walker->objects += count;
     if (count == BATCH) prefetch_bytes((const char *)end, min_size(count * size, PREFETCHED_BYTES));
+    if (walker->screened && count > CHILDREN_AHEAD) ferry__prefetch_allocations(walker, object, count, size);
     if (walker->checks)
         describe_each(walker, object, end, kind, true);
     else

@@ -5,8 +5,9 @@
 #include "describe/walker.h"
 
 enum {
-    CHAIN_STEPS = 64,  /* nodes of a list that one step describes */
-    CHILDREN_AHEAD = 3 /* elements of an array for which the blocks that they read are fetched ahead */
+    CHAIN_STEPS = 64,      /* nodes of a list that one step describes */
+    CHILDREN_AHEAD = 3,    /* elements of an array for which the blocks that they read are fetched ahead */
+    LARGEST_SEARCHED = 128 /* a larger object has too many words that are no pointers */
 };
 
 void ferry__tasks_step(struct walker *walker);
@@ -49,5 +50,13 @@ ALWAYS_INLINE void prefetch_deep_children(const struct walker *walker, uintptr_t
         __builtin_prefetch((const char *)load_word(slot) + CACHE_LINE - 1);
     }
 }
+
+/* The inspector looks up each pointer in a table that is too large for the cache. NULL if there is none. */
+ALWAYS_INLINE ferry_allocation_prefetcher *prefetcher_of(const struct walker *walker) {
+    return walker->screened && walker->quick_limit ? current_prefetcher() : NULL;
+}
+
+/* For the pointers in an array of objects that are in the graph. */
+void ferry__prefetch_allocations(const struct walker *walker, uintptr_t first, size_t count, size_t size);
 
 #endif

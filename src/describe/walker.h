@@ -395,6 +395,12 @@ ALWAYS_INLINE unsigned screen_quickly(const struct walker *walker, unsigned flag
     return fits ? flags | walker->screened : flags;
 }
 
+/* Whether a block that is not NULL may skip the general path. */
+ALWAYS_INLINE bool is_quick_block(const struct walker *walker, unsigned site_flags, uintptr_t first, size_t bytes) {
+    return first && first < walker->quick_limit &&
+           is_quick(walker, screen_quickly(walker, site_flags, first, bytes), first);
+}
+
 /* The answer of is_quick for the pointer alone, in fewer instructions. It is false for NULL, and until it was noted. */
 ALWAYS_INLINE bool is_known_quick(const struct walker *walker, uintptr_t first) {
     return walker->known_regions[(first >> PROBED_BITS) % KNOWN_REGIONS] == ~(first >> PROBED_BITS);

@@ -2,6 +2,7 @@
  *
  * The plan's own pieces are the list of what waits: a task is a stretch of them. Only a long array has a task of its
  * own. A thread finishes the tasks of one chunk before it turns to what they led to, so that the chunk can be sent. */
+#include "base/fingerprint.h"
 #include "plan/placer.h"
 
 enum {
@@ -98,10 +99,18 @@ ALWAYS_INLINE void prefetch_blocks(const struct piece *piece, const struct piece
     }
 }
 
-static NOINLINE void prefetch_deep(const struct walker *walker, const struct piece *piece, const struct piece *end) {
-    for (const unsigned kind = walker->deep_kind; piece < end; piece++)
+static NOINLINE void prefetch_deep(const struct walker *walker, const struct piece *first, const struct piece *end) {
+    const unsigned kind = walker->deep_kind;
+    for (const struct piece *piece = first; kind && piece < end; piece++)
         if (piece_kind(piece) == kind)
-            prefetch_deep_children(walker, run_start(piece->run), run_length(piece->run), piece_kind(piece));
+            prefetch_deep_children(walker, run_start(piece->run), run_length(piece->run), kind);
+    ferry_allocation_prefetcher *const prefetch = prefetcher_of(walker);
+    if (!prefetch) return;
+    ferry__begin_comparing();
+    for (const struct piece *piece = first; piece < end; piece++)
+        if (piece_kind(piece) && run_length(piece->run) <= LARGEST_SEARCHED)
+            prefetch((const void *)run_start(piece->run), 1, run_length(piece->run));
+    ferry__end_comparing();
 }
 
 ALWAYS_INLINE const struct piece *ahead_of(const struct piece *piece, size_t distance, const struct piece *end) {
@@ -158,24 +167,54 @@ ALWAYS_INLINE void describe_pieces(struct walker *walker, const struct piece *pi
     }
 }
 
+/* Where the shape log stood before some pieces were described. */
+struct log_mark {
+    uint64_t *heads;
+    const uint32_t *hashes;
+    size_t page_turns;
+};
+
+ALWAYS_INLINE struct log_mark mark_log(const struct walker *walker) {
+    return (struct log_mark){walker->shape.heads, walker->hash_next, walker->shape.page_turns};
+}
+
+/* The heads of objects with one pointer would be a quarter of their host memory, so the pieces stand in for them.
+ * Other objects keep their heads, which are faster to check. */
+static void shorten_log(struct walker *walker, struct log_mark mark, struct pieces pieces) {
+    const size_t count = (size_t)(pieces.end - pieces.first), heads = (size_t)(walker->shape.heads - mark.heads);
+    if (walker->shape.page_turns != mark.page_turns || count > HEAD_PIECES_LIMIT ||
+        (size_t)(walker->hash_next - mark.hashes) >= 2 * heads)
+        return;
+    const uint64_t head = make_head((uintptr_t)pieces.first, (unsigned)count, HEAD_PIECES);
+    uint64_t singles[HEAD_PIECES_LIMIT];
+    if ((size_t)(ferry__expand_head(head, singles) - singles) != heads ||
+        memcmp(singles, mark.heads, heads * sizeof head) != 0)
+        return;
+    *mark.heads = head;
+    walker->shape.heads = mark.heads + 1;
+}
+
 static void scan_pieces(struct placer *placer, struct task *task, size_t most_objects) {
     struct walker *walker = placer->walker;
     const struct piece *const first = (const struct piece *)task_address(task), *const end = first + task->count;
     if (first != placer->prefetched) {
         prefetch_blocks(first, ahead_of(first, BLOCKS_AHEAD, end));
-        if (walker->deep_kind) prefetch_deep(walker, first, ahead_of(first, DEEP_AHEAD, end));
+        if (walker->deep_kind | walker->screened) prefetch_deep(walker, first, ahead_of(first, DEEP_AHEAD, end));
     }
     log_wait(walker, task->origin);
     placer->object = (struct placed){0};
     if (task->place / CHUNK != placer->writer.slots[IN_OBJECT].key) ferry__open_slots(placer, IN_OBJECT, task->place);
+    const struct log_mark mark = mark_log(walker);
     const struct piece *piece = first;
     for (const struct piece *next; piece < end && walker->objects < most_objects && !has_stopped(walker->walk);
          piece = next) {
         next = ahead_of(piece, BURST, end);
         prefetch_blocks(ahead_of(piece, BLOCKS_AHEAD, end), ahead_of(next, BLOCKS_AHEAD, end));
-        if (walker->deep_kind) prefetch_deep(walker, ahead_of(piece, DEEP_AHEAD, end), ahead_of(next, DEEP_AHEAD, end));
+        if (walker->deep_kind | walker->screened)
+            prefetch_deep(walker, ahead_of(piece, DEEP_AHEAD, end), ahead_of(next, DEEP_AHEAD, end));
         describe_pieces(walker, piece, next);
     }
+    shorten_log(walker, mark, (struct pieces){first, piece});
     count_scanned(placer, task->place, split_task(walker->walk, task, (size_t)(piece - first)).count);
     placer->prefetched = task->count ? piece : NULL;
 }
@@ -186,16 +225,21 @@ static void scan_chain(struct placer *placer, size_t most_objects) {
     struct walker *walker = placer->walker;
     placer->object = (struct placed){0};
     placer->joinable = NULL;
+    const struct span *const span = placer->writer.pieces.open;
+    const struct log_mark mark = mark_log(walker);
+    struct pieces described = {0};
     while (walker->objects < most_objects && !walker->tasks.count) {
         const struct pieces next = ferry__claim_pieces(placer);
-        if (next.first == next.end) return;
+        if (next.first == next.end) break;
         if (next.first + 1 != next.end || placer->writer.pieces.key != placer->writer.slots[IN_OBJECT].key) {
             ferry__push_pieces(placer, next.first, next.end);
-            return;
+            break;
         }
         __builtin_prefetch((const char *)run_start(next.first->run) + CHAIN_BYTES_AHEAD);
         describe_pieces(walker, next.first, next.end);
+        described = (struct pieces){described.first ? described.first : next.first, next.end};
     }
+    if (described.first && placer->writer.pieces.open == span) shorten_log(walker, mark, described);
 }
 
 /* All statements of a step belong to one block of the shape log, which the tasks that they lead to wait for. */

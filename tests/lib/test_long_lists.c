@@ -83,6 +83,39 @@ TEST(nothing_is_read_after_the_place_where_a_list_was_cut) {
     }
 }
 
+enum { LINK_STRIDE = 64 };
+
+static Link *link_at(char *memory, size_t index) { return (Link *)(memory + index * LINK_STRIDE); }
+
+/* The shape log has no addresses of its own for nodes with one pointer. */
+TEST(singly_linked_lists_of_any_length_follow_the_host) {
+    static const size_t lengths[] = {3, 100, COUNT};
+    for (const size_t *length = lengths; length < lengths + COUNT(lengths); length++) {
+        const size_t lists = COUNT / *length, kept = COUNT - 112, cut = (kept - 1) / *length;
+        char *memory = keep_pages((size_t)COUNT * LINK_STRIDE);
+        Link *roots = NEW(Link, lists), *const last = link_at(memory, kept - 1);
+        for (size_t i = 0; i < COUNT; i++)
+            *link_at(memory, i) = (Link){(i + 1) % *length ? link_at(memory, i + 1) : NULL, (long)i};
+        for (size_t i = 0; i < lists; i++) roots[i].next = link_at(memory, i * *length);
+        UPLOAD(Link, roots, lists);
+        POKE(((Link *)ferry_device_of(the_copy, last))->key, -1);
+        assert_ok(ferry_download(the_copy));
+        assert_int_equal(last->key, -1);
+        POKE(((Link *)ferry_device_of(the_copy, last))->key, -2);
+        assert_ok(FERRY_DOWNLOAD(the_copy, Link, &roots[cut], 1));
+        assert_int_equal(last->key, -2);
+
+        last->next = NULL;
+        for (size_t i = cut + 1; i < lists; i++) roots[i].next = NULL;
+        protect(memory + kept * LINK_STRIDE, (COUNT - kept) * LINK_STRIDE, PROT_NONE);
+        assert_fails(ferry_download(the_copy), FERRY_SHAPE_CHANGED, "the shape changed here");
+        assert_ok(ferry_update(the_copy));
+        assert_int_equal(ferry_count(the_copy).bytes, (lists + kept) * sizeof(Link));
+        assert_null(PEEK(((Link *)ferry_device_of(the_copy, last))->next));
+        release_the_copy();
+    }
+}
+
 /* A small number is the commonest wild pointer. */
 TEST(a_link_to_unmapped_memory_is_named) {
     Item *first = new_items(0);
@@ -94,4 +127,4 @@ TEST(a_link_to_unmapped_memory_is_named) {
 }
 
 SUITE(CASE(each_style_goes_up_and_comes_back), CASE(nothing_is_read_after_the_place_where_a_list_was_cut),
-      CASE(a_link_to_unmapped_memory_is_named))
+      CASE(singly_linked_lists_of_any_length_follow_the_host), CASE(a_link_to_unmapped_memory_is_named))

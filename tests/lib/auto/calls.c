@@ -184,6 +184,40 @@ TEST(a_transfer_to_a_freed_block_is_refused) {
     }
 }
 
+typedef struct {
+    const char *name;
+    int **rows;
+    int row_count, width;
+} Sheet;
+
+FERRY_DESCRIBE(Sheet, sheet) {
+    FERRY_STRING(sheet->name);
+    FERRY_ROWS(sheet->rows, sheet->row_count, sheet->width);
+}
+
+/* The mistake is in the last of many, since the first ones take a slower path. */
+TEST(strings_and_tables_are_checked_against_the_allocator) {
+    enum { SHEETS = 100 };
+    Sheet *sheets = NEW(Sheet, SHEETS), *last = &sheets[SHEETS - 1];
+    for (Sheet *sheet = sheets; sheet <= last; sheet++) {
+        *sheet = (Sheet){memcpy(keep(5), "name", 5), NEW(int *, 3), 3, 2};
+        for (int i = 0; i < 3; i++) sheet->rows[i] = new_ints(2, i);
+    }
+    const Sheet right = *last, *device = UPLOAD(Sheet, sheets, SHEETS);
+    assert_copied(PEEK(device[SHEETS - 1].name), right.name, 5);
+    assert_copied(PEEK(PEEK(device[SHEETS - 1].rows)[2]), right.rows[2], 2);
+    release_the_copy();
+    last->row_count = 4;
+    assert_fails(TRY_AUTO(sheets, SHEETS), FERRY_BAD_DESCRIPTION, "^root[99].rows: ", "room for 3");
+    *last = (Sheet){right.name, right.rows, 3, 3};
+    assert_fails(TRY_AUTO(sheets, SHEETS), FERRY_BAD_DESCRIPTION, "^root[99].rows[0]: ", "room for 2");
+    char *name = memcpy(opaque(malloc(900)), "name", 5);
+    *last = (Sheet){name, right.rows, 3, 2};
+    UPLOAD(Sheet, sheets, SHEETS);
+    free(opaque(name));
+    assert_fails(ferry_download(the_copy), FERRY_BAD_POINTER, "^root[99].name: ", "freed");
+}
+
 typedef struct Cell {
     struct Cell *next;
     size_t key;
@@ -267,5 +301,6 @@ SUITE(CASE(flat_layouts), CASE(a_loaded_image_keeps_the_lengths_of_its_blocks),
       CASE(an_image_is_refused_if_a_number_changed_its_place_or_kind),
       CASE(so_it_is_if_a_struct_without_pointers_changed), CASE(a_forgotten_pointer_is_named_by_its_field),
       CASE(a_count_that_runs_past_its_allocation_is_refused), CASE(a_transfer_to_a_freed_block_is_refused),
-      CASE(a_long_list_is_checked_against_the_allocator), CASE(a_download_writes_only_what_a_kernel_changed),
-      CASE(an_update_follows_the_allocator), CASE(a_function_in_the_table_is_translated))
+      CASE(strings_and_tables_are_checked_against_the_allocator), CASE(a_long_list_is_checked_against_the_allocator),
+      CASE(a_download_writes_only_what_a_kernel_changed), CASE(an_update_follows_the_allocator),
+      CASE(a_function_in_the_table_is_translated))

@@ -144,11 +144,11 @@ TEST(memory_for_shuffled_rows) { try_rows(MIB, 4, 32, true); }
 TEST(memory_for_long_rows) { try_rows(32, MIB / 2, 2 * MIB + 16, false); }
 TEST(memory_for_a_tree) { assert_little_memory(new_tree(MIB), 1, FERRY_TYPE(Tree), 32); }
 
-/* A node with one pointer, in no order, is the worst case, and needs more. */
-TEST(memory_for_a_shuffled_list) { try_list(MIB, 32, 40); }
+/* A node with one pointer, in no order, is the worst case. */
+TEST(memory_for_a_shuffled_list) { try_list(MIB, 32, 32); }
 
 /* The walk's bitmap takes 1/128 of the addresses that the nodes are spread over, and gives way to a sort at 8 MiB. */
-TEST(memory_for_a_list_with_a_node_a_kilobyte) { try_list(MIB / 4, KIB, 40 + KIB / 128); }
+TEST(memory_for_a_list_with_a_node_a_kilobyte) { try_list(MIB / 4, KIB, 32 + KIB / 128); }
 TEST(memory_for_a_list_with_a_node_every_few_pages) { try_list(MIB / 8, 20 * KIB, 40 + 8 * MIB / (MIB / 8)); }
 
 SUITE(CASE(thousands_of_parents_share_one_array), CASE(views_of_one_array_overlap),
