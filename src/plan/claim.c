@@ -13,7 +13,11 @@
 
 /* Blocks that are spread more thinly cost less to sort than to cover. */
 #define FREE_COVERAGE (8 * MIB)
-enum { CLAIMED_TOGETHER = 128, CAREFUL_BYTES_EACH = 16 /* for each byte that stays unused */ };
+enum {
+    CLAIMED_TOGETHER = 128,
+    SEQUENTIAL_BLOCKS = 4 /* in a stretch, on average */,
+    CAREFUL_BYTES_EACH = 16 /* for each byte that stays unused */
+};
 
 /* `last` is the address just past its last block. */
 struct stretch {
@@ -140,6 +144,7 @@ static NOINLINE unsigned claim_batch(struct placer *placer, struct piece *piece,
     placer->writer.pieces.kinds |= kinds;
     latest->last = last;
     latest[1].pieces = end;
+    placer->is_sequential = end - stretches[1].pieces > SEQUENTIAL_BLOCKS * (latest - stretches);
     const bool is_parallel = placer->walker->walk->parallel;
     for (const struct stretch *stretch = stretches + 1; stretch <= latest; stretch++)
         if (UNLIKELY((stretch->first ^ stretch->last) >> COVERAGE_WORD_BITS) ||

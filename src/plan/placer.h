@@ -59,7 +59,8 @@ struct placer {
     /* What the commonest statements use comes first. */
     _Alignas(CACHE_LINE) struct slot_window window; /* of the object that is being described */
     uint64_t next_place;
-    uint64_t limit; /* the end of the open chunk, or 0 while each block needs more care */
+    uint64_t limit;     /* the end of the open chunk, or 0 while each block needs more care */
+    bool is_sequential; /* the last blocks that were claimed mostly lay side by side */
     struct plan_writer writer;
     struct placed table; /* the last one */
     struct walk_order *order;

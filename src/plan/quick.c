@@ -1,6 +1,10 @@
 #include "plan/placer.h"
 
-enum { TESTED_ROWS = 63 /* at a time, each with a bit in a word */ };
+enum {
+    TESTED_ROWS = 63 /* at a time, each with a bit in a word */,
+    BYTES_AHEAD = 4096,
+    ALLOCATOR_GAP = 32 /* at most, between neighbours */
+};
 
 /* Neighbouring slots of the last table, from `position` in their chunk on. */
 struct rows {
@@ -30,10 +34,17 @@ ALWAYS_INLINE bool takes_block(const struct placer *placer, uintptr_t first, siz
            (uintptr_t)pieces->next + sizeof(struct piece) <= (uintptr_t)pieces->end;
 }
 
+/* While blocks are met in the order of their addresses, the memory ahead holds what is walked and packed next. */
+ALWAYS_INLINE void prefetch_ahead(uintptr_t address) { __builtin_prefetch((const char *)address + BYTES_AHEAD, 0, 2); }
+
 ALWAYS_INLINE uint64_t put_block(struct placer *placer, uintptr_t slot, uintptr_t first, size_t bytes, uint64_t info) {
     const uint64_t place = placer->next_place + first % MIN_ALIGNMENT;
     struct piece *piece = (struct piece *)placer->writer.pieces.next;
     placer->writer.pieces.next = (char *)(piece + 1);
+    if (placer->is_sequential) {
+        prefetch_ahead(first);
+        prefetch_ahead(first + CACHE_LINE);
+    }
     placer->writer.bytes += bytes;
     placer->next_place = round_up(place + bytes + 1, MIN_ALIGNMENT); /* past this block's end pointer */
     *piece = (struct piece){make_run(first, bytes, info_flags(info)), (uint16_t)place, (uint16_t)(marks_of(info) | 1)};
@@ -157,7 +168,16 @@ ALWAYS_INLINE size_t place_some_rows(struct placer *placer, struct rows rows) {
     return place_tested_rows(placer, rows);
 }
 
+/* Only if the rows lie side by side. Their table and its owner take about two more lines. */
+ALWAYS_INLINE void prefetch_beyond_rows(uintptr_t slot, size_t count, size_t bytes) {
+    const uintptr_t first = load_word(slot), reach = load_word(slot + (count - 1) * POINTER_BYTES) - first;
+    if (reach - 1 >= min_size(count * (bytes + ALLOCATOR_GAP), BYTES_AHEAD)) return;
+    for (size_t at = 0; at < reach + min_size(bytes, BYTES_AHEAD) + 2 * (size_t)CACHE_LINE; at += CACHE_LINE)
+        prefetch_ahead(first + at);
+}
+
 void ferry__place_rows(struct placer *placer, uintptr_t slot, size_t count, size_t bytes, uint64_t info) {
+    prefetch_beyond_rows(slot, count, bytes);
     for (size_t done; count; count -= done, slot += done * POINTER_BYTES) {
         if ((done = place_some_rows(placer, (struct rows){slot, count, bytes, info, 0}))) continue;
         ferry__place_statement(placer, slot, load_word(slot), bytes, info);
