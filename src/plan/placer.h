@@ -54,6 +54,10 @@ enum { RECENT_BLOCKS = 16, READY_CHUNKS = 16, TESTED_FIELDS = 32 };
 /* Marks a slot that holds a host address. */
 enum { SLOT_IS_LINK = 2 };
 
+struct pieces {
+    const struct piece *first, *end;
+};
+
 /* One thread's share. */
 struct placer {
     /* What the commonest statements use comes first. */
@@ -80,6 +84,8 @@ struct placer {
     /* scan.c */
     const struct piece *joinable;   /* the end of its last task, if the next may go on from there */
     const struct piece *prefetched; /* the start of the task whose first blocks have been fetched */
+    struct pieces logged;           /* what its last head of pieces stands for */
+    const uint64_t *after_logged;   /* where the shape log went on after that head */
     unsigned steps;
 
     /* holds.c */
@@ -165,10 +171,6 @@ ALWAYS_INLINE void note_settled(struct placer *placer) {
     placer->tested_limit = is_open && writer->bytes >= placer->careful_until ? placer->chunk_end : 0;
     placer->limit = writer->bytes >= placer->tests_until ? placer->tested_limit : 0;
 }
-
-struct pieces {
-    const struct piece *first, *end;
-};
 
 /* claim.c. Claims one block at once, and returns whether it is new. */
 bool ferry__claim_block(struct placer *placer, uintptr_t first, size_t bytes);

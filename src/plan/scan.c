@@ -178,6 +178,19 @@ ALWAYS_INLINE struct log_mark mark_log(const struct walker *walker) {
     return (struct log_mark){walker->shape.heads, walker->hash_next, walker->shape.page_turns};
 }
 
+/* A few lists that are walked side by side have short tasks, whose pieces follow each other. They share a head. */
+static void log_pieces(struct placer *placer, struct pieces pieces) {
+    struct shape_writer *shape = &placer->walker->shape;
+    if (shape->heads == placer->after_logged && pieces.first == placer->logged.end &&
+        pieces.end - placer->logged.first <= HEAD_PIECES_LIMIT) {
+        pieces.first = placer->logged.first;
+        shape->heads--;
+    }
+    *shape->heads++ = make_head((uintptr_t)pieces.first, (unsigned)(pieces.end - pieces.first), HEAD_PIECES);
+    placer->logged = pieces;
+    placer->after_logged = shape->heads;
+}
+
 /* The heads of objects with one pointer would be a quarter of their host memory, so the pieces stand in for them.
  * Other objects keep their heads, which are faster to check. */
 static void shorten_log(struct walker *walker, struct log_mark mark, struct pieces pieces) {
@@ -190,8 +203,8 @@ static void shorten_log(struct walker *walker, struct log_mark mark, struct piec
     if ((size_t)(ferry__expand_head(head, singles) - singles) != heads ||
         memcmp(singles, mark.heads, heads * sizeof head) != 0)
         return;
-    *mark.heads = head;
-    walker->shape.heads = mark.heads + 1;
+    walker->shape.heads = mark.heads;
+    log_pieces(walker->placer, pieces);
 }
 
 static void scan_pieces(struct placer *placer, struct task *task, size_t most_objects) {

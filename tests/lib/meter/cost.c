@@ -147,6 +147,17 @@ TEST(memory_for_a_tree) { assert_little_memory(new_tree(MIB), 1, FERRY_TYPE(Tree
 /* A node with one pointer, in no order, is the worst case. */
 TEST(memory_for_a_shuffled_list) { try_list(MIB, 32, 32); }
 
+/* A thread that falls behind the scout of one list also walks a few parts of it side by side. */
+TEST(memory_for_lists_that_are_walked_side_by_side) {
+    enum { LISTS = 2, STRIDE = 32 };
+    char *memory = keep_pages(MIB * STRIDE);
+    Link *roots = NEW(Link, LISTS);
+    for (size_t i = 0; i < MIB; i++)
+        (i < LISTS ? &roots[i] : (Link *)(memory + (i - LISTS) * STRIDE))->next = (Link *)(memory + i * STRIDE);
+    set_variable("FERRY_THREADS", "1");
+    assert_little_memory(roots, LISTS, FERRY_TYPE(Link), 25);
+}
+
 /* The walk's bitmap takes 1/128 of the addresses that the nodes are spread over, and gives way to a sort at 8 MiB. */
 TEST(memory_for_a_list_with_a_node_a_kilobyte) { try_list(MIB / 4, KIB, 32 + KIB / 128); }
 TEST(memory_for_a_list_with_a_node_every_few_pages) { try_list(MIB / 8, 20 * KIB, 40 + 8 * MIB / (MIB / 8)); }
@@ -155,4 +166,5 @@ SUITE(CASE(thousands_of_parents_share_one_array), CASE(views_of_one_array_overla
       CASE(each_object_sees_all_that_follow_it), CASE(thousands_of_parents_share_tables_views_and_strings),
       CASE(tables_views_and_strings_overlap), CASE(memory_for_short_rows), CASE(memory_for_shuffled_rows),
       CASE(memory_for_long_rows), CASE(memory_for_a_tree), CASE(memory_for_a_shuffled_list),
-      CASE(memory_for_a_list_with_a_node_a_kilobyte), CASE(memory_for_a_list_with_a_node_every_few_pages))
+      CASE(memory_for_lists_that_are_walked_side_by_side), CASE(memory_for_a_list_with_a_node_a_kilobyte),
+      CASE(memory_for_a_list_with_a_node_every_few_pages))
