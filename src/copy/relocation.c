@@ -76,11 +76,6 @@ static size_t unplaced_bytes(const struct vector *list, size_t alignment) {
     return bytes;
 }
 
-/* As cudaMalloc would align it, where that wastes little. */
-static size_t array_alignment(const struct extent *array, size_t alignment) {
-    return max_size(alignment, extent_bytes(array) >= WINDOW ? 256 : 1);
-}
-
 static ferry_status allocate(struct relocation *relocation, ferry_copy *copy, const struct device_scope *scope,
                              size_t alignment) {
     if (!track_space(copy)) return ferry__fail_no_memory();
@@ -103,8 +98,9 @@ static ferry_status allocate(struct relocation *relocation, ferry_copy *copy, co
     struct extent *array = relocation->arrays.items;
     for (size_t i = 0; i < relocation->arrays.count && status == FERRY_OK; i++, array++) {
         if (array->place != NOWHERE) continue;
-        status = ferry__segments_allocate(&copy->segments, scope->device, &scope->saved, 0, extent_bytes(array),
-                                          array_alignment(array, alignment), wanted, &array->place);
+        status =
+            ferry__segments_allocate(&copy->segments, scope->device, &scope->saved, 0, extent_bytes(array),
+                                     device_array_alignment(extent_bytes(array), alignment), wanted, &array->place);
         wanted -= extent_bytes(array);
     }
     return status != FERRY_OK || ferry__baseline_fit(&copy->baseline, &copy->segments) ? status

@@ -3,7 +3,6 @@
 #include "base/os.h"
 
 #define WIDEST_MARGIN (16 * KIB)
-#define ARRAY_ALIGNMENT ((size_t)256) /* of the device-only arrays that follow the blocks */
 
 static size_t root_bytes(const struct root *root) {
     return root->is_table ? (size_t)root->table.rows * POINTER_BYTES : root->count * root->type.size;
@@ -33,8 +32,9 @@ void ferry__note_root_room(ferry_copy *copy) {
 
 size_t ferry__lay_out_with_room(ferry_copy *copy, const struct map *map) {
     const size_t before = round_up(copy->graph.margin_before, copy->alignment);
+    /* The device-only arrays follow the blocks, and one of any size must stay aligned. */
     const size_t after =
-        round_up(before + copy->graph.margin_after, max_size(copy->alignment, ARRAY_ALIGNMENT)) - before;
+        round_up(before + copy->graph.margin_after, device_array_alignment(SIZE_MAX, copy->alignment)) - before;
     const uintptr_t root = copy->roots[0].host;
     struct vector list = {0};
     bool is_listed = ferry__list_map_extents(&list, map);

@@ -54,9 +54,9 @@ static void place_device_arrays(struct map *map) {
     struct device_array *arrays = map->device_arrays.items;
     map->device_bytes = map->mapped_bytes;
     for (size_t i = 0; i < map->device_arrays.count; i++) {
-        /* As cudaMalloc would align it, where that wastes little; and one byte more for its end pointer. */
-        const size_t alignment = max_size((size_t)1 << map->granule_log2, arrays[i].bytes >= WINDOW ? 256 : 1);
+        const size_t alignment = device_array_alignment(arrays[i].bytes, (size_t)1 << map->granule_log2);
         arrays[i].offset = round_up(map->device_bytes, alignment);
+        /* One byte more is for its end pointer. */
         map->device_bytes = min_size(arrays[i].offset + arrays[i].bytes + 1, SIZE_MAX / 4);
     }
 }

@@ -23,6 +23,11 @@ struct zone {
 
 enum { ZONES_PER_PART = 3, MIN_GRANULE_LOG2 = 4 };
 
+/* A device-only array is aligned as cudaMalloc would align it, where that wastes little. */
+static inline size_t device_array_alignment(size_t bytes, size_t graph_alignment) {
+    return max_size(graph_alignment, bytes >= WINDOW ? 256 : 1);
+}
+
 /* A stretch of the address space, built by one thread. */
 struct part {
     uint64_t *runs;
