@@ -54,10 +54,6 @@ enum { RECENT_BLOCKS = 16, READY_CHUNKS = 16, TESTED_FIELDS = 32 };
 /* Marks a slot that holds a host address. */
 enum { SLOT_IS_LINK = 2 };
 
-struct pieces {
-    const struct piece *first, *end;
-};
-
 /* One thread's share. */
 struct placer {
     /* What the commonest statements use comes first. */
@@ -84,9 +80,10 @@ struct placer {
     /* scan.c */
     const struct piece *joinable;   /* the end of its last task, if the next may go on from there */
     const struct piece *prefetched; /* the start of the task whose first blocks have been fetched */
-    struct pieces logged;           /* what its last head of pieces stands for */
-    const uint64_t *after_logged;   /* where the shape log went on after that head */
     unsigned steps;
+
+    /* heads.c */
+    const uint64_t *after_logged; /* where the shape log went on after its last head of pieces */
 
     /* holds.c */
     size_t named;           /* the open chunk's pieces that are in tasks */
@@ -172,6 +169,10 @@ ALWAYS_INLINE void note_settled(struct placer *placer) {
     placer->limit = writer->bytes >= placer->tests_until ? placer->tested_limit : 0;
 }
 
+struct pieces {
+    const struct piece *first, *end;
+};
+
 /* claim.c. Claims one block at once, and returns whether it is new. */
 bool ferry__claim_block(struct placer *placer, uintptr_t first, size_t bytes);
 /* Both claim the blocks that were placed without a claim. The first returns the pieces from the first object among them
@@ -215,6 +216,20 @@ void ferry__push_pieces(struct placer *placer, const struct piece *first, const 
 void ferry__push_array(struct placer *placer, struct placed array, unsigned kind);
 void ferry__scan_step(struct walker *walker);
 size_t ferry__list_singles(const struct walker *walker, struct task *singles);
+
+/* Where the shape log stood before some pieces were described. */
+struct log_mark {
+    uint64_t *heads;
+    const uint32_t *hashes;
+    size_t page_turns;
+};
+
+ALWAYS_INLINE struct log_mark mark_log(const struct walker *walker) {
+    return (struct log_mark){walker->shape.heads, walker->hash_next, walker->shape.page_turns};
+}
+
+/* heads.c. May replace the heads since the mark with one for the pieces, which lie in one span. */
+void ferry__shorten_log(struct placer *placer, struct log_mark mark, struct pieces pieces);
 
 /* placer.c */
 struct placer *ferry__add_placer(struct consumer *consumer, struct walker *walker);

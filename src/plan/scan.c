@@ -167,46 +167,6 @@ ALWAYS_INLINE void describe_pieces(struct walker *walker, const struct piece *pi
     }
 }
 
-/* Where the shape log stood before some pieces were described. */
-struct log_mark {
-    uint64_t *heads;
-    const uint32_t *hashes;
-    size_t page_turns;
-};
-
-ALWAYS_INLINE struct log_mark mark_log(const struct walker *walker) {
-    return (struct log_mark){walker->shape.heads, walker->hash_next, walker->shape.page_turns};
-}
-
-/* A few lists that are walked side by side have short tasks, whose pieces follow each other. They share a head. */
-static void log_pieces(struct placer *placer, struct pieces pieces) {
-    struct shape_writer *shape = &placer->walker->shape;
-    if (shape->heads == placer->after_logged && pieces.first == placer->logged.end &&
-        pieces.end - placer->logged.first <= HEAD_PIECES_LIMIT) {
-        pieces.first = placer->logged.first;
-        shape->heads--;
-    }
-    *shape->heads++ = make_head((uintptr_t)pieces.first, (unsigned)(pieces.end - pieces.first), HEAD_PIECES);
-    placer->logged = pieces;
-    placer->after_logged = shape->heads;
-}
-
-/* The heads of objects with one pointer would be a quarter of their host memory, so the pieces stand in for them.
- * Other objects keep their heads, which are faster to check. */
-static void shorten_log(struct walker *walker, struct log_mark mark, struct pieces pieces) {
-    const size_t count = (size_t)(pieces.end - pieces.first), heads = (size_t)(walker->shape.heads - mark.heads);
-    if (walker->shape.page_turns != mark.page_turns || count > HEAD_PIECES_LIMIT ||
-        (size_t)(walker->hash_next - mark.hashes) >= 2 * heads)
-        return;
-    const uint64_t head = make_head((uintptr_t)pieces.first, (unsigned)count, HEAD_PIECES);
-    uint64_t singles[HEAD_PIECES_LIMIT];
-    if ((size_t)(ferry__expand_head(head, singles) - singles) != heads ||
-        memcmp(singles, mark.heads, heads * sizeof head) != 0)
-        return;
-    walker->shape.heads = mark.heads;
-    log_pieces(walker->placer, pieces);
-}
-
 static void scan_pieces(struct placer *placer, struct task *task, size_t most_objects) {
     struct walker *walker = placer->walker;
     const struct piece *const first = (const struct piece *)task_address(task), *const end = first + task->count;
@@ -227,7 +187,7 @@ static void scan_pieces(struct placer *placer, struct task *task, size_t most_ob
             prefetch_deep(walker, ahead_of(piece, DEEP_AHEAD, end), ahead_of(next, DEEP_AHEAD, end));
         describe_pieces(walker, piece, next);
     }
-    shorten_log(walker, mark, (struct pieces){first, piece});
+    ferry__shorten_log(placer, mark, (struct pieces){first, piece});
     count_scanned(placer, task->place, split_task(walker->walk, task, (size_t)(piece - first)).count);
     placer->prefetched = task->count ? piece : NULL;
 }
@@ -252,7 +212,7 @@ static void scan_chain(struct placer *placer, size_t most_objects) {
         describe_pieces(walker, next.first, next.end);
         described = (struct pieces){described.first ? described.first : next.first, next.end};
     }
-    if (described.first && placer->writer.pieces.open == span) shorten_log(walker, mark, described);
+    if (described.first && placer->writer.pieces.open == span) ferry__shorten_log(placer, mark, described);
 }
 
 /* All statements of a step belong to one block of the shape log, which the tasks that they lead to wait for. */
