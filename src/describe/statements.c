@@ -173,9 +173,10 @@ static NOINLINE void say_any_string(const ferry_site *site, ferry_address slot) 
 void ferry_say_string(const ferry_site *site, ferry_address slot) {
     struct walker *walker = ferry__current;
     const uintptr_t first = load_word((uintptr_t)slot);
-    size_t bytes;
-    if (UNLIKELY(!is_quick_block(walker, site->flags, first, 1) || walker->walk->distrusts ||
-                 ~screen_quickly(walker, site->flags, first, bytes = string_bytes(walker, first)) & walker->screened)) {
+    /* Its start is screened before it is read, and its end after that. */
+    const bool may_read = is_quick_block(walker, site->flags, first, 1) && !walker->walk->distrusts;
+    const size_t bytes = may_read ? string_bytes(walker, first) : 0;
+    if (UNLIKELY(!may_read || ~screen_quickly(walker, site->flags, first, bytes) & walker->screened)) {
         say_any_string(site, slot);
         return;
     }
