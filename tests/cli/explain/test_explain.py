@@ -34,7 +34,8 @@ class Pages(Case):
 
     def test_the_manual_has_every_code(self):
         manual = (ROOT / "docs/command/diagnostics.md").read_text(encoding="utf-8")
-        self.assertEqual([code for code in CODES if f"`{code}`" not in manual], [])
+        table = "".join(line for line in manual.splitlines() if line.startswith("|"))
+        self.assertEqual([code for code in CODES if f"`{code}`" not in table], [])
 
     def test_every_page_has_a_program_the_reason_and_the_fix(self):
         for code in CODES:
